@@ -70,6 +70,7 @@ struct Fallback {
   std::optional<std::chrono::seconds> readiness_timeout;
   std::optional<std::chrono::seconds> recovery;
   Amount probe_replicas{.value = 10, .percent = true};
+  bool replace_leaving = true;
 
   bool operator==(const Fallback&) const = default;
 };
@@ -110,6 +111,9 @@ struct TargetStatus {
   Replicas failing = 0;
   Replicas stuck = 0;
   Replicas substitutes = 0;
+  /// Pods on nodes that are leaving, and on nodes that are lost.
+  Replicas leaving = 0;
+  Replicas lost = 0;
   /// Words from docs/runbook.md, and the cluster's own explanation where it gave one.
   std::string cause;
   std::string obstacle;

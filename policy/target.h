@@ -25,6 +25,15 @@ enum class Trouble : std::uint8_t {
   kCannotStart,
 };
 
+/// What its node says of a pod.
+enum class Footing : std::uint8_t {
+  kSound,
+  /// The node is about to go. The pod serves for now.
+  kLeaving,
+  /// The node is gone or out of reach. The pod does not serve, whatever its status says.
+  kLost,
+};
+
 /// A finished pod may since have been deleted. Times are on the controller's clock.
 struct Pod {
   Time created{};
@@ -42,6 +51,7 @@ struct Pod {
   bool in_replica_set = false;
   /// Whether `spec.nodeName` is set. Only a Pending pod is asked.
   bool has_node = false;
+  Footing footing = Footing::kSound;
 
   bool operator==(const Pod&) const = default;
 };
@@ -99,6 +109,21 @@ struct Grant {
   bool operator==(const Grant&) const = default;
 };
 
+/// A disruption budget that is relative to its workloads' sizes, so that each replica that is not Ready uses it up.
+struct Budget {
+  /// Targets under one budget have the same.
+  std::uint64_t id = 0;
+  /// Its `maxUnavailable`, or else its `minAvailable`, which is a percentage.
+  api::Amount amount;
+  bool is_minimum = false;
+
+  /// How many of `size` replicas may be unavailable.
+  Replicas tolerates(Replicas size) const {
+    return is_minimum ? size - amount.rounded_up(size) : amount.rounded_up(size);
+  }
+  bool operator==(const Budget&) const = default;
+};
+
 /// The sizes in writes that were reported as failed, but may yet land or have landed unseen.
 struct Unconfirmed {
   Replicas least = api::kMaxReplicas;
@@ -117,6 +142,7 @@ struct TargetView {
   /// The size that another writer keeps giving it.
   std::optional<Replicas> reset_to;
   Grant grant;
+  std::optional<Budget> budget;
 
   bool known() const { return access < Access::kUnknown; }
   /// The size that it has, or that a failed write may yet give it.

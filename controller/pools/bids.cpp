@@ -170,7 +170,7 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     claim.size =
         known ? views[target].size : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
     // What a shrink gives up is held until its pods have gone; a rollout's comings and goings are not counted.
-    const Replicas with_pods = claim.size.value_or(0) + (seen.empty() ? 0 : seen[target].leaving);
+    const Replicas with_pods = claim.size.value_or(0) + (seen.empty() ? 0 : seen[target].stopping);
     const Replicas lingering = claim.verdict ? std::min(held, with_pods) : with_pods;
     claim.held = claim.size ? std::max({*claim.size, workload.scale.unconfirmed().most, lingering}) : 0;
 

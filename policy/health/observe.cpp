@@ -196,7 +196,7 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                 .fresh = size_that_keeps(census.progress.fresh, census, target.size)};
   const Replicas discount = doomed(target, census, ledger, clock);
   seen.serving = std::max<Replicas>(std::min(census.available, most) - discount, 0);
-  seen.leaving = census.terminating +
+  seen.stopping = census.terminating +
                  (census.victims == Victims::kAny ? discount : std::max<Replicas>(census.live - target.size, 0));
   seen.ready_places = std::move(census.ready_places);
 

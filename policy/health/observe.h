@@ -105,7 +105,10 @@ struct Observation {
   /// Pods that are neither terminating nor finished.
   Replicas live = 0;
   /// Pods that it has given up and that may still hold room.
+  Replicas stopping = 0;
+  /// Pods on nodes that are leaving, and on nodes that are lost.
   Replicas leaving = 0;
+  Replicas lost = 0;
 
   Victims victims = Victims::kUnreadyFirst;
   /// With kHighestOrdinals, the Ready pods' places from 0, ascending.

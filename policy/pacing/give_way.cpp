@@ -56,7 +56,7 @@ void nudge(const TargetView& view, const TargetDecision& target, bool is_due, Re
     const Replicas size = std::min(view.size + 1, target.duty.limits.max);
     range.least = range.urgent = range.restored = std::max(range.least, size);
     range.most = std::max(range.most, range.least);
-  } else if (is_due && target.seen.refused_by_quota && target.seen.stuck > 0 && target.seen.leaving == 0 &&
+  } else if (is_due && target.seen.refused_by_quota && target.seen.stuck > 0 && target.seen.stopping == 0 &&
              view.size > std::max(target.seen.live, target.seen.keeps.all) && range.least <= view.size &&
              range.most >= view.size) {
     nudged_from = view.size;
@@ -112,7 +112,7 @@ void give_way(const Situation& situation, const Decision& decision, bool is_shor
       memory[i].crowded_out_at = seen.serving;
     }
     unready -= situation.targets[i].reset_to ? 0 : seen.ready;
-    freed |= seen.leaving == 0 && seen.live <= seen.size && std::exchange(memory[i].freeing_from, 0) > seen.live;
+    freed |= seen.stopping == 0 && seen.live <= seen.size && std::exchange(memory[i].freeing_from, 0) > seen.live;
   }
   const api::Fallback& fallback = *situation.spec.policy.fallback;
   Time until{};

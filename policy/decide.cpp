@@ -40,7 +40,7 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   for (std::size_t i = 0; i < caps.size(); ++i) {
     Observation& seen = assessment.seen[i];
     rules.limits[i].cap(caps[i]);
-    pods.push_back({.total = seen.asked(), .stuck = seen.stuck});
+    pods.push_back({.total = seen.asked(), .stuck = seen.stuck - seen.leaving});
     decision.whole += maximum_of(situation.spec.targets[i], rules.replicas);
     decision.targets.push_back({.seen = std::move(seen), .estimate = memory[i].estimate, .duty = duties.targets[i]});
   }

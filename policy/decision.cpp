@@ -8,9 +8,9 @@ namespace ballast::policy {
 namespace {
 
 constexpr auto kOperationNames = std::to_array<std::string_view>({"request", "cancel", "release"});
-constexpr auto kCauseNames =
-    std::to_array<std::string_view>({"", "Unschedulable", "Pending", "CrashLooping", "Unready", "SlowStart",
-                                     "NotCreated", "Failing", "WorkloadMissing", "NotScaled"});
+constexpr auto kCauseNames = std::to_array<std::string_view>({"", "Unschedulable", "Pending", "CrashLooping", "Unready",
+                                                              "SlowStart", "NotCreated", "Failing", "WorkloadMissing",
+                                                              "NotScaled", "NodeLost", "NodeLeaving"});
 constexpr auto kStateNames = std::to_array<std::string_view>({"Healthy", "Impaired", "Limited", "Full", "Probing"});
 
 }  // namespace

@@ -31,6 +31,10 @@ enum class Reason : std::uint8_t {
   kProbe,
   kTrim,
   kGiveWay,
+  /// It goes without probes, for a disruption budget's sake.
+  kRest,
+  /// It runs replacements beside pods that their nodes displace.
+  kReplace,
   kReturn,
   kDrain,
   kQueue,
@@ -67,7 +71,9 @@ struct TargetDecision {
   Wait wait = Wait::kNone;
 
   /// How much of its share, or of what it was asked for besides, it is not counted on for.
-  Replicas shortfall() const { return std::max(std::min(duty.wanted, duty.share) - duty.counted, seen.stuck); }
+  Replicas shortfall() const {
+    return std::max(std::min(duty.wanted, duty.share) - duty.counted, seen.stuck - seen.leaving);
+  }
 };
 
 struct Decision {

@@ -55,6 +55,12 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
         return "a quota refused its pods and may have room now, so it is resized to make its ReplicaSet try again";
       }
       return fmt::format("it is short ({}), and its stuck replicas give way to substitutes on other targets", cause);
+    case Reason::kRest:
+      return fmt::format("it is short ({}), and goes without probes so that its disruption budget allows an eviction",
+                         cause);
+    case Reason::kReplace:
+      return fmt::format("it is to run {}, beside {} on leaving nodes and {} on lost ones", duty.needed,
+                         target.seen.leaving, target.seen.lost);
     case Reason::kProbe:
     case Reason::kTrim:
       return fmt::format("it is short ({}), so it runs {}, plus {} to probe for recovery", cause, duty.needed,

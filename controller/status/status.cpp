@@ -15,11 +15,13 @@ api::TargetStatus target_status(const api::Target& spec, const TargetNote& note,
   api::TargetStatus status{.name = spec.name,
                            .workload = spec.workload.to_string(),
                            .desired = target.desired,
-                           .ready = target.seen.ready,
+                           .ready = target.seen.ready + target.seen.leaving,
                            .starting = target.seen.starting,
                            .failing = target.seen.failing,
-                           .stuck = target.seen.stuck,
+                           .stuck = target.seen.stuck - target.seen.leaving,
                            .substitutes = target.duty.substitutes(),
+                           .leaving = target.seen.leaving,
+                           .lost = target.seen.lost,
                            .cause = std::string(to_string(estimate.cause)),
                            .obstacle = std::string(to_string(note.obstacle)),
                            .message = std::string(api::clip(note.message, kMaxTargetMessage))};
@@ -29,7 +31,7 @@ api::TargetStatus target_status(const api::Target& spec, const TargetNote& note,
     status.short_by = target.shortfall();
     status.short_since = std::chrono::floor<std::chrono::seconds>(estimate.since);
     status.probes = std::max<Replicas>(target.seen.size - target.duty.counted, 0);
-    status.bystanders = estimate.bystanders;
+    status.bystanders = estimate.bystanders - estimate.displaced;
     status.full_at = estimate.state == policy::State::kFull ? std::optional(estimate.base) : std::nullopt;
   }
   return status;
@@ -79,7 +81,7 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     status.replicas += survey.views[i].access == policy::Access::kUnknown
                            ? std::max(target.duty.share, target.seen.live)
                            : target.seen.live;
-    status.ready_replicas += target.seen.ready;
+    status.ready_replicas += status.targets.back().ready;
   }
   status.replicas = std::min(status.replicas, *spec.replicas);
 
@@ -129,12 +131,12 @@ void recall(BalancerRecord& record, Time now) {
                        .cause = policy::cause_named(target->cause),
                        .since = std::min(*target->short_since, now),
                        .capacity = target->capacity.value_or(std::max<Replicas>(target->size() - target->probes, 0)),
-                       .base = target->full_at.value_or(target->ready),
-                       .lost = std::max(target->stuck, target->short_by)};
+                       .base = target->full_at.value_or(target->ready - target->leaving),
+                       .written_off = std::max(target->stuck, target->short_by)};
     // A restart earns a stuck replica no new time.
     memory.ledger.asked = target->size();
     memory.ledger.recalled = target->bystanders;
-    memory.ledger.missing.set(target->stuck, Time{});
+    memory.ledger.missing.set(target->stuck - target->lost, Time{});
   }
 }
 

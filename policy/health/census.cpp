@@ -43,19 +43,22 @@ class Counter {
   Counter(Census& census, const TargetView& target, const std::optional<Timeouts>& timeouts, Clock& clock)
       : census_(census), target_(target), timeouts_(timeouts), clock_(clock) {}
 
-  void count_all() {
+  void count_all(Time& displaced_at) {
     std::optional<std::uint32_t> first_owner;
     bool one_owner = !target_.behaviour.rolling;
     bool all_in_replica_sets = true;
     for (const auto pods : target_.pods) {
       for (const Pod& pod : pods) {
+        displaced_at = pod.phase != Phase::kFinished && is_displacing(pod.footing) && !is_long_gone(pod) ? clock_.now()
+                                                                                                         : displaced_at;
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
           census_.has_failed |= pod.created + kLongestBackOff > clock_.now();
         } else if (pod.phase == Phase::kTerminating) {
-          census_.terminating += clock_.has_passed(pod.since + kOverdueDeletion) ? 0 : 1;
+          census_.terminating += is_long_gone(pod) ? 0 : 1;
         } else {
           ++census_.live;
+          census_.awaits_eviction |= pod.footing == Footing::kLeaving;
           first_owner = first_owner.value_or(pod.owner);
           one_owner &= pod.owner == first_owner;
           all_in_replica_sets &= pod.in_replica_set;
@@ -65,16 +68,25 @@ class Counter {
     census_.failures = census_.failures >= 2 ? census_.failures : 0;
     census_.victims = first_owner && all_in_replica_sets ? Victims::kUnreadyFirst : target_.behaviour.victims;
     census_.victims = one_owner ? census_.victims : Victims::kAny;
+    hurried_until_ = timeouts_ ? displaced_at + timeouts_->vacant : Time{};
   }
 
   void count_ready(const Pod& pod, std::int32_t place) {
-    ++census_.ready;
     if (census_.victims == Victims::kAny) {
       ready_owners_.insert(pod.owner);
     }
     if (target_.behaviour.victims == Victims::kHighestOrdinals) {
       census_.ready_places.push_back(place);
     }
+    const std::chrono::seconds min_ready = target_.behaviour.min_ready;
+    const auto has_lasted = [&] { return min_ready == 0s || clock_.has_passed(pod.since + min_ready); };
+    if (is_displacing(pod.footing)) {
+      const bool serves = pod.footing == Footing::kLeaving;
+      ++census_.unready.at(serves ? Census::kLeaving : Census::kLostReady);
+      census_.available += serves && has_lasted() ? 1 : 0;
+      return;
+    }
+    ++census_.ready;
     if (timeouts_ && ((pod.troubled_for > 0 && !clock_.has_passed(pod.since + kLongestBlip)) ||
                       (census_.failures > 0 && !clock_.has_passed(pod.created + timeouts_->vacant)))) {
       return;
@@ -82,8 +94,7 @@ class Counter {
     ++census_.steady;
     census_.last_gain = std::max(census_.last_gain, pod.since);
     top_ready_ = std::max(top_ready_, place);
-    const std::chrono::seconds min_ready = target_.behaviour.min_ready;
-    census_.available += min_ready == 0s || clock_.has_passed(pod.since + min_ready) ? 1 : 0;
+    census_.available += has_lasted() ? 1 : 0;
     if (timeouts_) {
       // An ordered workload goes on waiting once a pod is Ready.
       const Time gain_ends = pod.since + timeouts_->vacant + (target_.behaviour.ordered ? min_ready : 0s);
@@ -96,6 +107,11 @@ class Counter {
   void count_unready(const Pod& pod, std::int32_t place) {
     if (!timeouts_) {
       ++census_.unready[Census::kWaiting];
+      return;
+    }
+    const bool has_no_room = pod.trouble == Trouble::kUnschedulable && !pod.has_node && pod.created <= hurried_until_;
+    if (pod.footing == Footing::kLost || has_no_room) {
+      ++census_.unready.at(has_no_room ? Census::kNoRoom : Census::kLost);
       return;
     }
     const Fate fate = fate_of(pod, *timeouts_);
@@ -129,20 +145,30 @@ class Counter {
   }
 
  private:
+  bool is_displacing(Footing footing) const {
+    return timeouts_ && (footing == Footing::kLost || (footing == Footing::kLeaving && timeouts_->replace_leaving));
+  }
+
+  bool is_long_gone(const Pod& pod) {
+    return pod.phase == Phase::kTerminating && clock_.has_passed(pod.since + kOverdueDeletion);
+  }
+
   Census& census_;
   const TargetView& target_;
   const std::optional<Timeouts>& timeouts_;
   Clock& clock_;
+  /// A pod that was created by then may be a displaced one's replacement.
+  Time hurried_until_{};
   std::int32_t top_ready_ = 0;
   std::set<std::uint32_t> ready_owners_;
 };
 
 }  // namespace
 
-Census::Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Clock& clock)
+Census::Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Time& displaced_at, Clock& clock)
     : aging(clock.now(), clock.seen()) {
   Counter counter(*this, target, timeouts, clock);
-  counter.count_all();
+  counter.count_all(displaced_at);
   each_member(target, [&](const Pod& pod, std::int32_t place) {
     if (pod.phase == Phase::kReady) {
       counter.count_ready(pod, place);

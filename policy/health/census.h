@@ -10,6 +10,10 @@ namespace ballast::policy {
 struct Census {
   /// In the order in which they stand for replicas that are not Ready.
   enum Kind : std::uint8_t {
+    // Displaced by their nodes. A lost one may still look Ready.
+    kLeaving,
+    kLostReady,
+    kLost,
     // In time, on a node.
     kWarming,
     kPulling,
@@ -20,12 +24,19 @@ struct Census {
     kFailing,
     kCannotStart,
     kSlowPull,
+    /// Unschedulable while it is displacing pods, which waits for no timeout.
+    kNoRoom,
     kNoNode,
     kWaiting,
     kKinds,
   };
 
-  Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Clock& clock);
+  /// `displaced_at` is when it was last seen with a pod on a node that is leaving or lost, and is kept up to date.
+  Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Time& displaced_at, Clock& clock);
+
+  /// Displaced pods that their workload takes for Ready, and so is no quicker to drop than the sound ones.
+  Replicas entrenched() const { return unready[kLeaving] + unready[kLostReady]; }
+  Replicas without_node() const { return unready[kNoRoom] + unready[kNoNode] + unready[kWaiting]; }
 
   /// Times `gains` and `settled`, which are no reason to wake a target that is whole and healthy.
   Clock aging;
@@ -33,6 +44,7 @@ struct Census {
   std::array<Replicas, kKinds> unready{};
   Replicas ready = 0;
   Replicas steady = 0;
+  /// These include pods on leaving nodes.
   Replicas available = 0;
   Replicas settled = 0;
   std::vector<std::int32_t> ready_places;
@@ -57,6 +69,8 @@ struct Census {
   /// Stuck for want of a node, which they have only just got.
   Replicas lately_placed = 0;
   bool unschedulable = false;
+  /// Whether a pod that has yet to be evicted is on a leaving node.
+  bool awaits_eviction = false;
   bool nearly_stuck = false;
   /// Whether a rollout has a revision none of whose pods is Ready.
   bool unproven_revision = false;

@@ -26,10 +26,11 @@ State next_state(const Observation& seen, Estimate& last, Time recovering_at, co
   const State face = at_face_value(seen);
   if (face == State::kFull || last.healthy()) {
     last.gained_at = last.rested_at = api::kNever;
-    return face;
+    return face != State::kFull && seen.stuck == seen.displaced ? State::kHealthy : face;
   }
   if (last.state == State::kImpaired) {
-    return face == State::kHealthy && std::min(last.lost, seen.asked() - seen.settled) > 0 ? State::kImpaired : face;
+    return face == State::kHealthy && std::min(last.written_off, seen.asked() - seen.settled) > 0 ? State::kImpaired
+                                                                                                  : face;
   }
   const bool at_rest = seen.at_rest && (last.state != State::kLimited || seen.stuck == 0);
   if (clock.has_lasted(at_rest, last.rested_at, timeouts.recovery) && seen.settled == seen.ready) {
@@ -48,8 +49,14 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   const State state = next_state(seen, last, recovering_at, timeouts, clock);
   const Replicas unstuck = seen.asked() - seen.stuck;
   const Replicas ceiling = seen.doubtful ? unstuck : api::kMaxReplicas;
+  const Replicas tied = std::min(seen.stuck, smallest_size(seen, 0) - seen.ready);
   if (state == State::kHealthy) {
-    return {.ceiling = ceiling};
+    return {.cause = seen.cause,
+            .running = seen.stuck > 0 ? seen.ready : 0,
+            .bystanders = seen.stuck,
+            .displaced = seen.stuck,
+            .tied = tied,
+            .ceiling = ceiling};
   }
   const bool at_its_limit = seen.stuck > seen.bystanders || (state != last.state && state != State::kProbing);
   Estimate next = last;
@@ -57,7 +64,7 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   // The wait between failed pods grows until it outlasts the memory of them.
   const bool between_failures =
       last.cause == Cause::kFailing && seen.cause == Cause::kNotCreated && !seen.refused_by_quota;
-  next.cause = seen.stuck > 0 && !between_failures ? seen.cause : last.cause;
+  next.cause = (seen.stuck > seen.displaced && !between_failures) || last.healthy() ? seen.cause : last.cause;
   next.since = std::min(last.since, clock.now());
   // An impaired target was counted on for all that it was asked for.
   const Replicas counted = last.state == State::kImpaired && seen.stuck > 0 ? unstuck : last.capacity;
@@ -71,8 +78,10 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   next.base = at_its_limit ? steady : std::min(last.base, steady);
   next.bystanders = seen.bystanders;
   next.blocked = seen.blocked;
-  next.tied = std::min(seen.stuck, smallest_size(seen, 0) - seen.ready);
-  next.lost = state == State::kImpaired ? std::max(seen.stuck, std::min(last.lost, seen.asked() - seen.settled)) : 0;
+  next.displaced = seen.displaced;
+  next.tied = tied;
+  next.written_off =
+      state == State::kImpaired ? std::max(seen.stuck, std::min(last.written_off, seen.asked() - seen.settled)) : 0;
   next.ceiling = ceiling;
   next.unwritten = seen.unwritten || next.cause == Cause::kNotScaled || next.cause == Cause::kWorkloadMissing;
   assert(next.capacity >= 0 && next.capacity < api::kMaxReplicas && next.window() >= 0);

@@ -5,7 +5,7 @@
 // The second step: what a target can be counted on for. Only its replicas' fates move it between these states.
 //
 //   from                 to        when
-//   Healthy              Impaired  a few bystanders are stuck
+//   Healthy              Impaired  a few bystanders are stuck, and not all of them are displaced
 //   Healthy, Impaired    Limited   many are
 //   any                  Full      a replica that is no bystander is stuck
 //   Limited, Full        Probing   more replicas are Ready than were, and only bystanders are stuck
@@ -17,7 +17,7 @@ namespace ballast::policy {
 
 enum class State : std::uint8_t {
   kHealthy,
-  /// It is given its share as ever, less `lost`, and substitutes once the healthy targets are full.
+  /// It is given its share as ever, less `written_off`, and substitutes once the healthy targets are full.
   kImpaired,
   /// It is counted on for `capacity`, and asked for more only as a last resort.
   kLimited,
@@ -35,8 +35,8 @@ struct Estimate {
 
   /// How many replicas it can run. This falls as they get stuck, and rises as they last the recovery time.
   Replicas capacity = api::kMaxReplicas;
-  /// How many are Ready now, and how many of those may only be between two crashes or two resets. Not kept while it is
-  /// healthy.
+  /// How many are Ready now, and how many of those may only be between two crashes or two resets. Not kept while
+  /// nothing is stuck and it is healthy.
   Replicas running = 0;
   Replicas blipping = 0;
   /// How many it ran when it last hit its limit.
@@ -45,10 +45,12 @@ struct Estimate {
   Replicas bystanders = 0;
   /// Those of them that a cut would not be rid of.
   Replicas blocked = 0;
+  /// Those of them that their nodes displace. They alone leave it healthy.
+  Replicas displaced = 0;
   /// Stuck replicas that cannot be cut without risk to Ready ones.
   Replicas tied = 0;
   /// While impaired, its bystanders and those that have yet to last the recovery time.
-  Replicas lost = 0;
+  Replicas written_off = 0;
   /// While its newest replicas are in doubt, it is asked for no more substitutes than bring it to this.
   Replicas ceiling = api::kMaxReplicas;
   bool unwritten = false;

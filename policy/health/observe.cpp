@@ -36,7 +36,7 @@ void note_shrinks(const TargetView& target, const Census& census, Ledger& ledger
 
 /// The most Ready pods that recent shrinks may have doomed, besides those that the present size leaves out.
 Replicas doomed(const TargetView& target, const Census& census, const Ledger& ledger, Clock& clock) {
-  const Replicas beyond_size = std::max<Replicas>(census.ready - target.size, 0);
+  const Replicas beyond_size = std::max<Replicas>(census.ready + census.entrenched() - target.size, 0);
   Replicas in_order = 0;
   Replicas at_random = 0;
   for (const Ledger::Shrink& shrink : ledger.shrinks) {
@@ -81,13 +81,14 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
     count = take(absent, count);
   }
   std::array<Replicas, static_cast<std::size_t>(Cause::kNotScaled) + 1> stuck{};
+  pods[kNoNode] += pods[kNoRoom];
   const auto by = [&](Cause cause) -> Replicas& { return stuck.at(static_cast<std::size_t>(cause)); };
   by(Cause::kUnschedulable) = pods[kNoNode] + std::min(pods[kSlowPull], census.lately_placed);
   by(Cause::kPending) = pods[kNoNode] + pods[kCannotStart] + pods[kSlowPull] - by(Cause::kUnschedulable);
   by(Cause::kCrashLooping) = pods[kCrashLooping];
   by(Cause::kUnready) = pods[kUnready];
   by(Cause::kSlowStart) = pods[kSlowStart];
-  seen.wasted = pods[kNoNode] + pods[kCannotStart] + pods[kCrashLooping] + pods[kUnready] +
+  seen.wasted = pods[kLost] + pods[kNoNode] + pods[kCannotStart] + pods[kCrashLooping] + pods[kUnready] +
                 std::min(census.hopeless, pods[kSlowStart] + pods[kSlowPull]);
 
   // A replica whose pod runs is on that pod's clock, unless pods keep failing. Each gain ended one replica's wait.
@@ -114,20 +115,25 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
 
   seen.stuck = std::reduce(stuck.begin(), stuck.end());
   seen.cause = seen.stuck > 0 ? static_cast<Cause>(std::ranges::max_element(stuck) - stuck.begin()) : Cause::kNone;
+  if (seen.stuck == 0 && seen.lost + seen.leaving > 0) {
+    seen.cause = seen.lost > 0 ? Cause::kNodeLost : Cause::kNodeLeaving;
+  }
+  seen.stuck += seen.lost + seen.leaving;
   seen.failing = std::min(pods[kFailing], asked - seen.ready - seen.stuck);
   seen.starting = asked - seen.ready - seen.stuck - seen.failing;
   seen.unwritten = target.reset_to || by(Cause::kNotScaled) + by(Cause::kWorkloadMissing) > 0;
   return uncreated;
 }
 
-Replicas count_bystanders(const Census& census, bool in_trouble, Replicas uncreated, Ledger& ledger) {
+/// Of those that are not displaced. `blocked` are stuck because a terminating pod holds their ordinal.
+Replicas count_bystanders(const Census& census, bool in_trouble, Replicas blocked, Ledger& ledger) {
   const Replicas failing = census.failed + census.unready[kFailing] + census.ready - census.steady;
   const Replicas fallen = std::max<Replicas>(std::exchange(ledger.steady, census.steady) - census.steady, 0);
   if (const std::optional<Replicas> recalled = std::exchange(ledger.recalled, std::nullopt)) {
-    ledger.excused = std::max<Replicas>(*recalled - census.overtaken - std::min(census.blocked, uncreated), 0);
+    ledger.excused = std::max<Replicas>(*recalled - census.overtaken - blocked, 0);
   }
   ledger.excused = in_trouble && census.gains == 0 ? std::min(failing, ledger.excused + fallen) : failing;
-  return census.overtaken + std::min(census.failed, ledger.excused) + std::min(census.blocked, uncreated);
+  return census.overtaken + std::min(census.failed, ledger.excused) + blocked;
 }
 
 /// A ReplicaSet drops pods with no node first, and then may take one that is on its way before one that has failed.
@@ -135,7 +141,7 @@ Replicas size_that_keeps(Replicas top, const Census& census, Replicas size) {
   if (top == 0 || census.victims == Victims::kHighestOrdinals) {
     return top;
   }
-  const Replicas with_nodes = census.live - census.unready[kNoNode] - census.unready[kWaiting];
+  const Replicas with_nodes = census.live - census.without_node();
   return census.victims == Victims::kAny ? size : std::min(with_nodes, size);
 }
 
@@ -148,21 +154,23 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   discount_spare_pods(timeouts, ledger, clock, census);
   const Replicas uncreated = sort_missing(target, census, asked, ledger.missing.older_than(timeouts.vacant, clock),
                                           ledger.unwritten.older_than(timeouts.vacant, clock), seen);
-  const Replicas bystanders = count_bystanders(census, in_trouble, uncreated, ledger);
-  // An ordered workload creates nothing past a pod that is not Ready.
+  const Replicas blocked = std::min(census.blocked, uncreated);
+  Replicas bystanders = count_bystanders(census, in_trouble, blocked, ledger);
+  // With none steady, nothing shows that a new pod would do better than those that failed.
+  if (seen.steady + seen.leaving == 0) {
+    bystanders = census.terminating == 0 ? blocked : 0;
+  }
+  // An ordered workload creates nothing past a pod that does not look Ready.
   const bool ordered = target.behaviour.ordered;
-  seen.bystanders =
-      ordered
-          ? 0
-          : std::min(seen.steady > 0 ? bystanders : (census.terminating == 0 ? std::min(census.blocked, uncreated) : 0),
-                     seen.stuck);
-  seen.blocked = std::min({census.blocked, uncreated, seen.bystanders});
+  seen.displaced = ordered ? seen.entrenched : seen.leaving + seen.lost;
+  seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
+  seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
   const bool waits_in_order = ordered && census.live + census.blocked > census.available;
   const bool unexplained = !target.behaviour.over_quota && !census.has_failed && census.progress.fresh == 0 &&
                            target.size > census.live + census.blocked + census.terminating && !waits_in_order;
   seen.over_quota = target.behaviour.over_quota.value_or(
       clock.has_lasted(unexplained, ledger.uncreated_since, timeouts.vacant) && uncreated > 0);
-  const bool all_failed = seen.steady == 0 && census.progress.all == 0 && seen.failing > 0;
+  const bool all_failed = seen.steady + seen.leaving == 0 && census.progress.all == 0 && seen.failing > 0;
   const bool emptying = census.live == 0 && census.terminating > 0;
   seen.doubtful = seen.refused_by_quota || census.unproven_revision ||
                   (asked > seen.ready && (all_failed || emptying || census.unschedulable || census.nearly_stuck));
@@ -173,20 +181,26 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
 
 Observation observe(const TargetView& target, const std::optional<Timeouts>& timeouts, bool in_trouble, Ledger& ledger,
                     Clock& clock) {
-  Census census(target, timeouts, clock);
+  Census census(target, timeouts, ledger.displaced_at, clock);
   note_shrinks(target, census, ledger, clock);
   const Replicas most = std::min(target.size, target.behaviour.ready.value_or(target.size));
+  const Replicas entrenched = std::min(census.entrenched(), most);
+  const Replicas most_sound = most - entrenched;
   Observation seen{.size = target.size,
-                   .ready = std::min(census.ready, most),
-                   .steady = std::min(census.steady, most),
-                   .settled = std::min(census.settled, most),
+                   .ready = std::min(census.ready, most_sound),
+                   .steady = std::min(census.steady, most_sound),
+                   .settled = std::min(census.settled, most_sound),
                    .last_gain = census.last_gain,
                    .left_by_rival = target.reset_to.value_or(api::kMaxReplicas),
                    .refused_by_quota = target.behaviour.over_quota.value_or(false),
                    .live = census.live,
+                   .leaving = std::min(census.unready[kLeaving], entrenched),
+                   .entrenched = entrenched,
+                   .awaits_eviction = census.awaits_eviction,
                    .victims = census.victims};
+  seen.lost = entrenched - seen.leaving + std::min(census.unready[kLost], target.size - seen.looking_ready());
   // Pods that are Ready before their workload says so are waiting for others, which it does not show.
-  if (timeouts && seen.ready < std::min(census.ready, target.size)) {
+  if (timeouts && seen.ready < std::min(census.ready, target.size - entrenched)) {
     const Replicas hopeful =
         clock.has_passed(census.last_gain + timeouts->hopeless) ? census.progress.hopeful : target.size;
     census.progress = {.all = target.size, .hopeful = hopeful, .fresh = std::max(census.progress.fresh, hopeful)};
@@ -195,20 +209,20 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                 .hopeful = size_that_keeps(census.progress.hopeful, census, target.size),
                 .fresh = size_that_keeps(census.progress.fresh, census, target.size)};
   const Replicas discount = doomed(target, census, ledger, clock);
-  seen.serving = std::max<Replicas>(std::min(census.available, most) - discount, 0);
+  seen.serving = std::max<Replicas>(std::min(census.available, seen.steady + seen.leaving) - discount, 0);
   seen.stopping = census.terminating +
-                 (census.victims == Victims::kAny ? discount : std::max<Replicas>(census.live - target.size, 0));
+                  (census.victims == Victims::kAny ? discount : std::max<Replicas>(census.live - target.size, 0));
   seen.ready_places = std::move(census.ready_places);
 
   const Replicas asked = std::max(target.size, ledger.asked);
-  ledger.missing.set(timeouts ? asked - seen.steady : 0, clock.now());
+  ledger.missing.set(timeouts ? asked - seen.steady - seen.leaving - seen.lost : 0, clock.now());
   ledger.unwritten.set(timeouts ? asked - target.size : 0, clock.now());
   if (!timeouts) {
     seen.starting = asked - seen.ready;
     return seen;
   }
   judge_missing(target, census, *timeouts, in_trouble, asked, ledger, clock, seen);
-  assert(seen.starting >= 0 && seen.failing >= 0 && seen.serving <= seen.steady && seen.steady <= seen.ready);
+  assert(seen.starting >= 0 && seen.failing >= 0 && seen.steady <= seen.ready);
   return seen;
 }
 

@@ -18,6 +18,8 @@ enum class Cause : std::uint8_t {
   kFailing,
   kWorkloadMissing,
   kNotScaled,
+  kNodeLost,
+  kNodeLeaving,
 };
 
 /// How long a released pod may go on looking Ready.
@@ -49,6 +51,8 @@ struct Ledger {
   /// Since when it has lacked pods for no reason that they show.
   Time uncreated_since = api::kNever;
   Time kept_since = api::kNever;
+  /// When it was last seen with a pod on a node that is leaving or lost.
+  Time displaced_at{};
   // As last seen.
   Replicas size = 0;
   Replicas steady = 0;
@@ -70,11 +74,13 @@ struct Observation {
   Replicas starting = 0;
   /// It has failed or stopped being Ready, and has time left.
   Replicas failing = 0;
+  /// Out of time. Pods on nodes that are leaving or lost are given none.
   Replicas stuck = 0;
 
   /// Ready, and not merely between two crashes.
   Replicas steady = 0;
-  /// Steady for its workload's `minReadySeconds`, and doomed by no shrink. The floor counts these.
+  /// Steady for its workload's `minReadySeconds`, and doomed by no shrink. The floor counts these, which include the
+  /// leaving.
   Replicas serving = 0;
   /// Steady for the recovery time.
   Replicas settled = 0;
@@ -106,9 +112,16 @@ struct Observation {
   Replicas live = 0;
   /// Pods that it has given up and that may still hold room.
   Replicas stopping = 0;
-  /// Pods on nodes that are leaving, and on nodes that are lost.
+
+  /// Stuck pods that still serve on nodes that are leaving, and those on nodes that are lost.
   Replicas leaving = 0;
   Replicas lost = 0;
+  /// Those of both that a replacement can be started beside. They are bystanders.
+  Replicas displaced = 0;
+  /// Those of both that look Ready to their workload, which will drop a sound pod as soon as one of them.
+  Replicas entrenched = 0;
+  /// Whether a drain may be waiting to evict one of its pods.
+  bool awaits_eviction = false;
 
   Victims victims = Victims::kUnreadyFirst;
   /// With kHighestOrdinals, the Ready pods' places from 0, ascending.
@@ -116,6 +129,7 @@ struct Observation {
   /// The smallest size that is sure to keep each such pod; 0 if there is none.
   Progress keeps;
 
+  Replicas looking_ready() const { return ready + entrenched; }
   Replicas asked() const { return ready + starting + failing + stuck; }
 };
 

@@ -15,7 +15,8 @@ struct Timeouts {
         hopeless(2 * std::max<api::Duration>(slow_start, at_least(600))),
         vacant(at_least(10)),
         recovery(fallback.recovery.value_or(at_least(60))),
-        stagger(std::min<api::Duration>(pending / 2, std::chrono::seconds(5))) {}
+        stagger(std::min<api::Duration>(pending / 2, std::chrono::seconds(5))),
+        replace_leaving(fallback.replace_leaving) {}
 
   api::Duration pending;
   api::Duration unready;
@@ -27,6 +28,7 @@ struct Timeouts {
   api::Duration recovery;
   /// How far apart targets may show one and the same event.
   api::Duration stagger;
+  bool replace_leaving;
 
  private:
   std::chrono::seconds at_least(int seconds) const {

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "policy/pacing/give_way.h"
+#include "policy/pacing/rest.h"
 
 namespace ballast::policy {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 Replicas keeping_progress(const TargetDecision& target, Replicas progress, Replicas substitutes) {
   const Duty& duty = target.duty;
   const Replicas dropped_last = duty.counted > target.seen.steady ? target.seen.wasted : 0;
-  return std::min(progress, std::max(duty.share + substitutes, duty.counted + dropped_last));
+  return std::min(progress, std::max(duty.share + substitutes, duty.counted + dropped_last) + target.seen.displaced);
 }
 
 class Keeper {
@@ -21,21 +22,28 @@ class Keeper {
       : situation_(situation), decision_(decision), memory_(memory) {
     Replicas serving = 0;
     Replicas failing = 0;
+    Replicas leaving = 0;
     for (std::size_t i = 0; i < decision.targets.size(); ++i) {
       serving += lasting(i);
       failing += decision.targets[i].seen.failing;
+      leaving += decision.targets[i].seen.leaving;
     }
     missing_ = std::max<Replicas>(decision.whole - serving, 0);
+    unreplaced_ = std::max<Replicas>(decision.whole - serving + leaving, 0);
     lacking_ = std::min(missing_, decision.unplaced + failing);
   }
 
-  Range range_of(std::size_t i) const {
+  Range range_of(std::size_t i, bool resting) const {
     const TargetDecision& target = decision_.targets[i];
     const TargetView& view = situation_.targets[i];
     const Duty& duty = target.duty;
     const Observation& seen = target.seen;
-    Range range{.least = duty.least, .most = duty.most, .urgent = duty.least};
-    const Replicas substitutes = missing_ > 0 ? memory_[i].substitutes : 0;
+    const Replicas most = resting ? std::min(duty.most, duty.bare) : duty.most;
+    Range range{.least = std::min(duty.least, most), .most = most, .resting = most < duty.most};
+    range.urgent = range.least;
+    // A node autoscaler may yet answer a replacement that has no node.
+    const Replicas missing = resting ? missing_ : unreplaced_;
+    const Replicas substitutes = missing > 0 ? memory_[i].substitutes : 0;
     if (!target.estimate.healthy()) {
       // What it would have had with no controller comes back for the replicas that nothing is starting.
       const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
@@ -44,7 +52,7 @@ class Keeper {
       range.urgent = duty.needed > seen.ready ? range.least : std::max(range.restored, duty.limits.min);
     }
     const Replicas unready =
-        missing_ > 0 ? std::min(seen.ready + seen.bystanders + missing_, duty.share + substitutes) : 0;
+        missing > 0 ? std::min(seen.ready + seen.bystanders + missing, duty.share + substitutes + seen.displaced) : 0;
     range.most = std::max({range.most, range.least, unready,
                            keeping_progress(target, missing_ > 0 ? seen.keeps.all : seen.keeps.hopeful, substitutes)});
     range.most = std::min(range.most, duty.limits.max);
@@ -92,6 +100,8 @@ class Keeper {
   /// How far the service is from whole, and how much of that nothing is starting in time for.
   Replicas missing_ = 0;
   Replicas lacking_ = 0;
+  /// How far it would be without the pods on leaving nodes.
+  Replicas unreplaced_ = 0;
 };
 
 }  // namespace
@@ -116,8 +126,11 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     return ranges;
   }
   const Keeper keeper(situation, decision, memory);
+  const std::set<std::uint64_t> blocked = budgets_to_spare(situation, decision, clock);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
-    ranges.push_back(keeper.range_of(i));
+    const std::optional<Budget>& budget = situation.targets[i].budget;
+    ranges.push_back(
+        keeper.range_of(i, budget && blocked.contains(budget->id) && !decision.targets[i].estimate.healthy()));
     assert(ranges[i].least <= ranges[i].most);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);

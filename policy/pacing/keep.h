@@ -13,6 +13,7 @@ struct Range {
   Replicas restored = 0;
   /// Whether a substitute elsewhere waits for it to shrink.
   bool giving_way = false;
+  bool resting = false;
 };
 
 /// Widens each duty by the unready replicas that laws 1 and 2 keep, as far as laws 6 and 9 allow.

@@ -18,9 +18,10 @@ Replicas at_risk(const TargetView& view, const Observation& seen) {
 /// What the surge bound counts of a target at `size`: neither stuck replicas nor the probes that it always has.
 Replicas held_at(const TargetDecision& target, Replicas size) {
   if (target.estimate.healthy()) {
-    return size;
+    return size - std::min(target.seen.lost, size);
   }
-  const Replicas unstuck = size - std::min({target.seen.stuck, target.seen.size - target.seen.ready, size});
+  const Replicas unstuck =
+      size - std::min({target.seen.stuck - target.seen.leaving, target.seen.size - target.seen.ready, size});
   return std::max(std::min(unstuck, std::max(target.estimate.capacity, target.duty.counted)),
                   unstuck - target.duty.probes);
 }
@@ -97,7 +98,8 @@ class Pacer {
     if (target.desired > view.size) {
       asked = growth(view, target, range, slowed);
     } else if (target.desired < view.size && view.access == Access::kWritable) {
-      asked = shrinkage(view, target, memory_[i].substitutes > 0 ? kept_for_cover_ : 0, slowed && !range.giving_way);
+      asked = shrinkage(view, target, memory_[i].substitutes > 0 ? kept_for_cover_ : 0,
+                        slowed && !range.giving_way && !range.resting);
     }
     note_asked(memory_[i].ledger, target, range, view.grant.replicas,
                view.access == Access::kPaused ? view.size : asked);
@@ -121,7 +123,7 @@ class Pacer {
     const Duty& duty = target.duty;
     ledger.asked = asked > size ? asked : 0;
     const bool has_more_to_try = duty.needed + target.seen.bystanders < std::min(duty.wanted, duty.share) ||
-                                 asked < target.desired || range.giving_way || duty.most >= cap;
+                                 asked < target.desired || range.giving_way || range.resting || duty.most >= cap;
     const bool was_untried = std::exchange(ledger.untried, has_more_to_try && !target.estimate.healthy());
     if (std::max(asked, size) != target.seen.asked() || was_untried != ledger.untried) {
       // No write need follow, and the next pass starts or stops the clocks.
@@ -139,7 +141,8 @@ class Pacer {
     const Replicas risked = at_risk(view, seen);
     const Replicas spare = std::max<Replicas>(spare_ready_ + risked - reserve, 0);
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.
-    const Replicas surplus = target.desired == 0 ? seen.ready : std::max<Replicas>(seen.serving - target.desired, 0);
+    const Replicas surplus =
+        target.desired == 0 ? seen.looking_ready() : std::max<Replicas>(seen.serving - target.desired, 0);
     Replicas size = std::max(target.desired, smallest_size(seen, std::min(spare, surplus)));
     target.wait = spare < surplus || seen.serving < seen.ready ? Wait::kReadyFloor : Wait::kUnsafeShrink;
     // Others wait for what a queue takes back.
@@ -172,8 +175,11 @@ class Pacer {
     }
     // The count does not rise with probes, so one step back may not be enough.
     Replicas within_surge = size;
-    while (within_surge > view.most() && surge_at(within_surge) > std::max<Replicas>(surge_room_, 0)) {
-      within_surge -= surge_at(within_surge) - std::max<Replicas>(surge_room_, 0);
+    const auto over_surge = [&] {
+      return within_surge > view.most() ? surge_at(within_surge) - std::max<Replicas>(surge_room_, 0) : 0;
+    };
+    for (Replicas over = over_surge(); over > 0; over = over_surge()) {
+      within_surge -= over;
     }
     limit(std::max(within_surge, range.restored), Wait::kSurge);
     limit(size - std::max<Replicas>(substitutes_at(size) - std::max<Replicas>(substitute_room_, 0), 0),
@@ -197,6 +203,13 @@ class Pacer {
     }
     if (range.giving_way) {
       return Reason::kGiveWay;
+    }
+    if (range.resting) {
+      return Reason::kRest;
+    }
+    if (target.seen.displaced > 0 && target.desired > target.duty.needed && target.duty.wanted == target.duty.needed &&
+        target.duty.substitutes() == 0) {
+      return Reason::kReplace;
     }
     if (target.duty.wanted > target.duty.needed && target.duty.needed <= target.seen.ready) {
       const bool kept = target.desired > target.duty.most;

@@ -17,11 +17,11 @@ constexpr Bounds kUnbounded{api::kMaxReplicas, api::kMaxReplicas, api::kMaxRepli
 Bounds bounds_of(const Estimate& target, Replicas capacity, Replicas share, Replicas max) {
   const Replicas more = std::min(target.ceiling, max - target.bystanders);
   const Replicas beside_bystanders = std::max(max - target.bystanders, target.running);
-  capacity = std::min(target.state == State::kImpaired ? std::max(capacity, share - target.lost) : capacity,
+  capacity = std::min(target.state == State::kImpaired ? std::max(capacity, share - target.written_off) : capacity,
                       beside_bystanders);
   switch (target.state) {
     case State::kHealthy:
-      capacity = std::max(share, more);
+      capacity = std::min(std::max(share, more), target.displaced > 0 ? beside_bystanders : api::kMaxReplicas);
       return {capacity, capacity, capacity};
     case State::kImpaired:
       return {capacity, std::max(capacity, more), std::max(capacity, more)};
@@ -110,7 +110,7 @@ std::vector<Part> parts_of(const Demand& demand, const Rules& rules, std::span<c
   parts.reserve(shares.size());
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (demand.estimates[i].healthy()) {
-      parts.push_back({placed[i], placed[i], placed[i], placed[i], placed[i]});
+      parts.push_back(with_extras(demand.estimates[i], placed[i], placed[i], 0, /*unplaced=*/false));
       continue;
     }
     const Bounds own = std::exchange(bounds[i], kUnbounded);
@@ -131,7 +131,9 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     rules.limits[i].cap(caps[i]);
   }
   const std::vector<Replicas> shares = spread_all(rules);
-  const auto is_bounded = [](const Estimate& one) { return !one.healthy() || one.ceiling < api::kMaxReplicas; };
+  const auto is_bounded = [](const Estimate& one) {
+    return !one.healthy() || one.displaced > 0 || one.ceiling < api::kMaxReplicas;
+  };
   const auto is_recovering = [](const Estimate& one) { return one.running > one.capacity; };
   std::vector<Part> lasting(count);
   std::ranges::transform(shares, lasting.begin(),
@@ -151,8 +153,11 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const Part& now = present[i];
     // Above its share a stuck target keeps the probes that it has, and needs no new ones.
     const bool asks = target.state == State::kProbing || target.unwritten;
-    const Replicas asked = asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i]));
-    const Replicas uncuttable = now.wanted > now.replicas ? std::min(now.replicas, target.running) + target.tied : 0;
+    const Replicas asked =
+        asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i] + target.displaced));
+    const bool keeps_tied = now.wanted > now.replicas || (target.displaced > 0 && now.replicas > 0);
+    const Replicas uncuttable = keeps_tied ? std::min(now.replicas, target.running) + target.tied : 0;
+    const Replicas bare = now.replicas + (now.replicas > target.running ? target.bystanders : 0);
     duties.targets.push_back(
         {.share = shares[i],
          .counted = lasting[i].replicas,
@@ -160,6 +165,9 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
          .wanted = now.wanted,
          .least = std::clamp(asked, limits.min, limits.max),
          .most = std::clamp(std::max({now.size, lasting[i].size, uncuttable}), limits.min, limits.max),
+         .bare = std::clamp(std::max({bare, uncuttable, std::min(lasting[i].replicas, target.running),
+                                      std::min(now.size, target.running)}),
+                            limits.min, limits.max),
          .bid = std::clamp(std::max({now.bid, lasting[i].bid, uncuttable}), limits.min, limits.max),
          .probes = allowance_of(demand, lasting[i].replicas, shares[i]),
          .limits = limits});

@@ -26,6 +26,8 @@ struct Duty {
   /// It grows to `least` and shrinks to `most`. These add its bystanders and probes.
   Replicas least = 0;
   Replicas most = 0;
+  /// `most`, while it may have no probes.
+  Replicas bare = 0;
   /// What it asks of its queue: at least `most`.
   Replicas bid = 0;
   /// How many probes it keeps while it is short.

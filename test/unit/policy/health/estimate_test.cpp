@@ -40,7 +40,7 @@ class Estimating : public testing::Test {
 TEST_F(Estimating, AFewBadPodsImpairATargetUntilAsManyHaveLasted) {
   EXPECT_EQ(after(0s, {.settled = 95, .bystanders = 5}), State::kImpaired);
   EXPECT_EQ(after(1s, {.settled = 95, .recovering = 5}), State::kImpaired);
-  EXPECT_EQ(last.lost, 5);
+  EXPECT_EQ(last.written_off, 5);
   EXPECT_EQ(after(60s, {.settled = 100}), State::kHealthy);
 }
 

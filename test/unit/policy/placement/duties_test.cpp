@@ -36,7 +36,7 @@ TEST(Duties, AnImpairedTargetIsAskedBeforeAStandbyAndALimitedOneAfter) {
   api::BalancerSpec spec = test::priority(20, {"a", "b"});
   spec.targets[1].standby = true;
   Demand demand = test::demand_of(spec);
-  demand.estimates[0] = {.state = State::kImpaired, .capacity = 19, .running = 19, .bystanders = 1, .lost = 1};
+  demand.estimates[0] = {.state = State::kImpaired, .capacity = 19, .running = 19, .bystanders = 1, .written_off = 1};
   EXPECT_EQ(each(demand, &Duty::least), (Counts{21, 0}));
   demand.estimates[0] = {.state = State::kLimited, .capacity = 12, .running = 12, .bystanders = 8};
   EXPECT_EQ(each(demand, &Duty::counted), (Counts{12, 8}));
@@ -55,7 +55,7 @@ TEST(Duties, LoweringOneCapNeverTakesReplicasFromAnotherTarget) {
                   .capacity = up_to(15),
                   .running = up_to(15),
                   .bystanders = bad,
-                  .lost = bad};
+                  .written_off = bad};
     }
     const Replicas cap = 1 + up_to(30);
     const Counts before = each(demand, &Duty::bid, {cap});

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/boxed.h"
 #include "api/object.h"
 #include "api/problem.h"
 #include "api/selector.h"
@@ -39,6 +40,20 @@ struct QueueRef {
   bool operator==(const QueueRef&) const = default;
 };
 
+/// How a target's Deployment differs from the one that it is made from.
+struct Copy {
+  /// The name of the original's target.
+  std::string of;
+  Labels node_selector;
+  /// A JSON array and a JSON object; empty if absent.
+  std::string tolerations;
+  std::string patch;
+  /// Its target has left the spec. The controller lists it until it has been emptied and deleted.
+  bool retired = false;
+
+  bool operator==(const Copy&) const = default;
+};
+
 struct Target {
   std::string name;
   WorkloadRef workload;
@@ -49,6 +64,7 @@ struct Target {
   bool drain = false;
   bool standby = false;
   std::optional<QueueRef> queue;
+  Boxed<Copy> copy;
 
   bool operator==(const Target&) const = default;
 };
@@ -84,9 +100,18 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
+struct Rollout {
+  /// Of the groups.
+  Amount at_once{.value = 1};
+  std::chrono::seconds pause{};
+
+  bool operator==(const Rollout&) const = default;
+};
+
 struct Strategy {
   Amount max_unavailable;
   Amount max_surge{.value = 100, .percent = true};
+  Rollout rollout;
 
   bool operator==(const Strategy&) const = default;
 };
@@ -137,6 +162,30 @@ struct TargetStatus {
   bool operator==(const TargetStatus&) const = default;
 };
 
+/// The original or a copy, in a release.
+struct ReleaseTarget {
+  std::string name;
+  std::string deployment;
+  /// Of the template that it has; empty if it does not exist.
+  std::string version;
+  std::string state;
+
+  bool operator==(const ReleaseTarget&) const = default;
+};
+
+struct ReleaseStatus {
+  /// The original's.
+  std::string version;
+  std::string state;
+  /// What it waits for, or why it has halted.
+  std::string message;
+  /// Empty once only retired copies are left.
+  std::optional<ReleaseTarget> original;
+  std::vector<ReleaseTarget> copies;
+
+  bool operator==(const ReleaseStatus&) const = default;
+};
+
 struct BalancerStatus {
   /// Ballast's CRD defaults this to -1. Upstream's prunes it, with every other field that upstream lacks.
   std::optional<std::int64_t> observed_generation;
@@ -147,6 +196,8 @@ struct BalancerStatus {
   std::string selector;
   std::vector<TargetStatus> targets;
   std::vector<Condition> conditions;
+  /// Only for a Balancer with copies.
+  Boxed<ReleaseStatus> release;
 
   bool operator==(const BalancerStatus&) const = default;
 };

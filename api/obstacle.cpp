@@ -7,8 +7,9 @@
 namespace ballast::api {
 namespace {
 
-constexpr auto kObstacleNames = std::to_array<std::string_view>(
-    {"", "Unreadable", "WorkloadMissing", "NoSelector", "SelectorMismatch", "OwnedByAnotherBalancer", "WriteFailed"});
+constexpr auto kObstacleNames =
+    std::to_array<std::string_view>({"", "Unreadable", "WorkloadMissing", "NoSelector", "SelectorMismatch",
+                                     "OwnedByAnotherBalancer", "WriteFailed", "NameTaken", "CopyRefused"});
 
 }  // namespace
 

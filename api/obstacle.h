@@ -12,7 +12,9 @@ enum class Obstacle {
   kNoSelector,
   kSelectorMismatch,
   kOwnedByAnother,
-  kWriteFailed
+  kWriteFailed,
+  kNameTaken,
+  kCopyRefused
 };
 
 /// The word that status uses.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "controller/cache/ownership.h"
@@ -10,6 +11,9 @@
 #include "controller/status/writer.h"
 
 namespace ballast::controller {
+
+class Copier;
+class Copies;
 
 /// What one reconcile saw and decided. Good only during the call that it is passed to.
 struct Report {
@@ -26,6 +30,8 @@ struct Report {
 struct ControllerOptions {
   /// How many Balancers may have scale writes in flight. Edits may use as many again.
   std::size_t concurrency = 8;
+  /// With none, no copy is written.
+  Copier* copier = nullptr;
   std::function<Time()> clock;
   /// Asks for `run` to be called soon. It must not call it.
   std::function<void()> on_work = [] {};
@@ -86,6 +92,7 @@ class Controller {
   WorkQueue queue_;
   StatusWriter statuses_;
   Pools pools_;
+  std::shared_ptr<Copies> copies_;
   /// Balancers with writes in flight.
   std::size_t busy_ = 0;
   std::optional<Time> stale_since_;

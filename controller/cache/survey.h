@@ -15,6 +15,10 @@ struct TargetNote {
   std::string message;
   /// Names another writer that keeps resetting its replicas.
   std::string rival;
+  /// Names an HPA that scales it.
+  std::string autoscaler;
+  /// Its rollout has stalled, and is no part of a release.
+  bool rollout_stalled = false;
   /// Why its queue holds it back, as a word and in a sentence; empty if it does not.
   std::string_view queue_reason;
   std::string queue_message;
@@ -29,6 +33,7 @@ struct Survey {
   std::string no_total;
   /// When a back-off ends, or a rival is forgotten.
   Time wake = api::kNever;
+  api::Boxed<api::ReleaseStatus> release;
 };
 
 /// None while a target has yet to be read.

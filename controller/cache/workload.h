@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/balancer.h"
+#include "policy/rollout/deployment.h"
 #include "policy/target.h"
 
 namespace ballast::controller {
@@ -47,6 +48,8 @@ struct Workload {
   std::string manager;
   /// Whether another object owns it, as an operator's resource does its Deployment.
   bool has_owner = false;
+  /// Only for a Deployment whose whole object can be read.
+  std::optional<policy::Deployment> deployment;
 };
 
 enum class Presence { kUnread, kPresent, kMissing, kUnreadable };
@@ -71,6 +74,8 @@ class Workloads {
   virtual Reading read(const WorkloadKey& key) const = 0;
   /// A workload that need not be tracked, if a watch shows it. Good until the cache next changes.
   virtual const Workload* watched(const WorkloadKey& /*key*/) const { return nullptr; }
+  /// The name of an HPA that is known to scale it; empty if there is none.
+  virtual std::string_view autoscaler_of(const WorkloadKey& /*key*/) const { return {}; }
 };
 
 }  // namespace ballast::controller

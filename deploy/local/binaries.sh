@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints the path of each named program, installing it first if this machine has none.
 #
-#   binaries.sh etcd|kube-apiserver|kube-controller-manager|kubectl|helm...
+#   binaries.sh etcd|kube-apiserver|kube-controller-manager|kube-scheduler|kubectl|helm...
 #
 # It looks in $KUBEBUILDER_ASSETS, then on PATH. Failing that it installs under ~/.cache/ballast: from conda-forge if
 # micromamba or conda is here, else from the project's official release, checked against the published SHA-256.
@@ -25,7 +25,7 @@ package_of() {
     etcd) echo etcd ;;
     helm) echo kubernetes-helm ;;
     kubectl) echo "kubernetes-client=${kubernetes%.*}" ;;
-    kube-apiserver | kube-controller-manager) echo "kubernetes-server=${kubernetes%.*}" ;;
+    kube-apiserver | kube-controller-manager | kube-scheduler) echo "kubernetes-server=${kubernetes%.*}" ;;
     *) die "$1 is not a program that this script knows" ;;
   esac
 }

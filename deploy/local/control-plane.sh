@@ -16,9 +16,11 @@ usage: control-plane.sh start [OPTION...]             start one and print its di
 
 options: --owner PID               stop when this process ends (default: the caller)
          --no-controller-manager   nothing creates pods, scales by HPA or finishes deleting a namespace
+         --nodes                   also run kube-scheduler, and the controllers of nodes and disruption budgets
          --no-crds                 do not install Ballast's CRDs
          --audit                   log every request's metadata to DIR/audit.log
          --apiserver-flag FLAG     one more flag for kube-apiserver; may be repeated
+         --manager-flag FLAG       likewise for kube-controller-manager
 
 DIR holds kubeconfig (an admin, by client certificate), server (the URL), ca.crt, token (an admin's), bin/kubectl,
 and a .pid and a .log file for each program.
@@ -142,13 +144,21 @@ start_apiserver() {
   await kube-apiserver request --cacert "$dir/ca.crt" "$server/readyz"
 }
 
+# Arguments are further flags.
 start_controller_manager() {
   local controllers=deployment,replicaset,statefulset,replicationcontroller,horizontalpodautoscaling
   controllers+=,resourcequota,namespace,garbagecollector,clusterrole-aggregation
+  if running kube-scheduler; then controllers+=,disruption,nodelifecycle,taint-eviction-controller,podgc; fi
   launch kube-controller-manager --kubeconfig "$dir/kubeconfig" --controllers "$controllers" \
     --leader-elect=false --secure-port 0 --kube-api-qps 500 --kube-api-burst 1000 \
-    --horizontal-pod-autoscaler-sync-period 2s
+    --horizontal-pod-autoscaler-sync-period 2s "$@"
   await kube-controller-manager aggregated_a_role
+}
+
+start_scheduler() {
+  launch kube-scheduler --kubeconfig "$dir/kubeconfig" --leader-elect=false --secure-port 0 \
+    --kube-api-qps 500 --kube-api-burst 1000 --v 1
+  await kube-scheduler grep "Starting Kubernetes Scheduler" "$dir/kube-scheduler.log"
 }
 
 # The first sign that the controllers are at work.
@@ -171,19 +181,23 @@ make_directory() {
 }
 
 start() {
-  local owner=$PPID manager=true crds=true audit=false flags=() programs=(etcd kube-apiserver kubectl) paths
+  local owner=$PPID manager=true crds=true nodes=false audit=false flags=() manager_flags=()
+  local programs=(etcd kube-apiserver kubectl) paths
   while (($#)); do
     case $1 in
       --owner) owner=${2:?--owner needs a pid} && shift ;;
       --no-controller-manager) manager=false ;;
+      --nodes) nodes=true ;;
       --no-crds) crds=false ;;
       --audit) audit=true ;;
       --apiserver-flag) flags+=("${2:?--apiserver-flag needs a flag}") && shift ;;
+      --manager-flag) manager_flags+=("${2:?--manager-flag needs a flag}") && shift ;;
       *) usage ;;
     esac
     shift
   done
   if $manager; then programs+=(kube-controller-manager); fi
+  if $nodes; then programs+=(kube-scheduler); fi
   paths=$("$here/binaries.sh" "${programs[@]}")
 
   make_directory
@@ -204,12 +218,13 @@ start() {
   start_apiserver
   # The controller manager looks for new kinds only every 30 seconds, so the CRDs go first.
   if $crds; then install_crds; fi
-  if $manager; then start_controller_manager; fi
+  if $nodes; then start_scheduler; fi
+  if $manager; then start_controller_manager "${manager_flags[@]}"; fi
   trap - EXIT
 }
 
 stop() {
-  for name in kube-controller-manager kube-apiserver etcd; do terminate "$name"; done
+  for name in kube-scheduler kube-controller-manager kube-apiserver etcd; do terminate "$name"; done
   rm -rf "$dir"
 }
 

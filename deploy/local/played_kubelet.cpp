@@ -2,6 +2,8 @@
 // says how each zone fares, as in
 //
 //   zone-a: '{capacity: 2, startSeconds: 5, stopSeconds: 0, health: crash-loop}'
+//
+// With --nodes it leaves scheduling to kube-scheduler, and sends the heartbeats of the cluster's Nodes.
 
 #include <boost/json/object.hpp>
 #include <chrono>
@@ -9,6 +11,7 @@
 #include <iostream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "controller/kube/yaml/yaml.h"
 #include "deploy/local/kubelet/kubelet.h"
@@ -60,10 +63,10 @@ Zones parse_zones(const Mirror::Objects& config_maps) {
   return zones;
 }
 
-void play(const std::string& kubeconfig) {
+void play(const std::string& kubeconfig, Scheduler scheduler) {
   kube::Loop loop;
   kube::Client client(loop, kube::load_config({.kubeconfig = kubeconfig}));
-  Kubelet kubelet(client, "");
+  Kubelet kubelet(client, "", scheduler);
   const Mirror settings(client,
                         {.path = "/api/v1/namespaces/default/configmaps", .field_selector = "metadata.name=zones"},
                         [&](const Mirror::Objects& config_maps) { kubelet.set_zones(parse_zones(config_maps)); });
@@ -76,11 +79,13 @@ void play(const std::string& kubeconfig) {
 
 int main(int argc, char** argv) try {
   // It writes false statuses to every pod, so it never falls back on the user's own kubeconfig.
-  if (argc != 2 || *argv[1] == '\0') {
-    std::cerr << "usage: played-kubelet KUBECONFIG\n";
+  const bool nodes = argc == 3 && std::string_view(argv[2]) == "--nodes";
+  if ((argc != 2 && !nodes) || *argv[1] == '\0') {
+    std::cerr << "usage: played-kubelet KUBECONFIG [--nodes]\n";
     return 2;
   }
-  ballast::local::play(argv[1]);
+  using ballast::local::Scheduler;
+  ballast::local::play(argv[1], nodes ? Scheduler::kReal : Scheduler::kPlayed);
 } catch (const std::exception& error) {
   std::cerr << "played-kubelet: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,6 @@
 // The other tests are only as good as the faults that the played kubelet shows the real workload controllers.
 
-#include "test/integration/harness/harness.h"
+#include "test/integration/harness/nodes.h"
 
 namespace ballast::test {
 namespace {
@@ -59,6 +59,22 @@ TEST_F(PlayedKubelet, TakesAPodFromALateNodeThroughItsPullAndWarmUp) {
   AWAIT_EQ(count(Stage::kUnready), 1);
   set_zone("a", {.capacity = 0});
   AWAIT_EQ(available(), 1);
+}
+
+using PlayedNodes = NodeTest;
+
+TEST_F(PlayedNodes, ABudgetHoldsADrainUntilThereIsAPodElsewhere) {
+  add_node("a-1", {.zone = "a", .room = 1});
+  create(deployment("a", 1));
+  create(budget("minAvailable: 1"));
+  AWAIT_EQ(serving_nodes(), Strings{"a-1"});
+
+  const auto draining = start_drain("a-1");
+  AWAIT(contains(draining->err(), "disruption budget"));
+  add_node("a-2", {.zone = "a"});
+  patch(kDeployments, "a", "spec: {replicas: 2}");
+  EXPECT_EQ(draining->wait(kPatience), 0);
+  AWAIT_EQ(serving_nodes(), (Strings{"a-2", "a-2"}));
 }
 
 }  // namespace

@@ -51,11 +51,15 @@ Stage parse_health(std::string_view word) {
   return stages.at(word);
 }
 
-Kubelet::Kubelet(kube::Client& client, const std::string& name_space)
+Kubelet::Kubelet(kube::Client& client, const std::string& name_space, Scheduler scheduler)
     : client_(client),
       timer_(client.loop()),
       pods_(client, {.path = pods_path(name_space), .max_backoff = 1s},
-            [this](const Mirror::Objects&) { sync_at(Clock::now() + kDebounce); }) {}
+            [this](const Mirror::Objects&) { sync_at(Clock::now() + kDebounce); }) {
+  if (scheduler == Scheduler::kReal) {
+    machines_.emplace(client, [this] { sync_at(Clock::now()); });
+  }
+}
 
 void Kubelet::set_zones(Zones zones) {
   zones_ = std::move(zones);
@@ -96,7 +100,8 @@ void Kubelet::sync() {
     used[zone_of(pod)] += holds_slot(pod) ? 1 : 0;
   }
   for (const auto& [uid, pod] : pods_.objects()) {
-    if (notes_[uid].written != text_at(pod, "/metadata/resourceVersion")) {
+    const bool in_reach = !machines_ || machines_->reports(text_at(pod, "/spec/nodeName"));
+    if (in_reach && notes_[uid].written != text_at(pod, "/metadata/resourceVersion")) {
       const std::string zone = zone_of(pod);
       advance(pod, zones_[zone], used[zone]);
     }

@@ -8,6 +8,7 @@
 
 #include "controller/kube/client.h"
 #include "controller/kube/net/loop.h"
+#include "deploy/local/kubelet/machines.h"
 #include "deploy/local/kubelet/objects.h"
 #include "deploy/local/kubelet/pod_status.h"
 
@@ -42,11 +43,14 @@ struct Zone {
 /// By name. A zone that is not here is healthy and has no limit.
 using Zones = std::map<std::string, Zone>;
 
-/// Plays the scheduler and the kubelets: it writes what they would write, and runs no container.
+/// With the real one, pods run only on Nodes that exist and report.
+enum class Scheduler { kPlayed, kReal };
+
+/// Plays the kubelets, and the scheduler if need be: it writes what they would write, and runs no container.
 class Kubelet {
  public:
   /// An empty `name_space` means all.
-  Kubelet(kube::Client& client, const std::string& name_space);
+  Kubelet(kube::Client& client, const std::string& name_space, Scheduler scheduler = Scheduler::kPlayed);
 
   void set_zones(Zones zones);
 
@@ -87,6 +91,8 @@ class Kubelet {
   kube::Clock::time_point next_sync_;
   kube::Timer timer_;
   kube::Lifetime lifetime_;
+  /// Only under the real scheduler.
+  std::optional<Machines> machines_;
   Mirror pods_;
 };
 

@@ -59,10 +59,11 @@ class Cluster {
   /// The namespace's Events about a Balancer, one `REASON: MESSAGE` a line.
   std::string events(const std::string& balancer_name = "web");
 
- private:
+ protected:
   Json call(kube::Request request);
   Strings kubectl_command(const Strings& arguments) const;
 
+ private:
   std::shared_ptr<ControlPlane> plane_;
   kube::Loop loop_;
   kube::Client client_;

@@ -12,7 +12,7 @@ namespace ballast::test {
 class ControlPlane {
  public:
   /// Starts a private one, which stops on destruction. `options` are the script's: --no-controller-manager,
-  /// --no-crds, --audit and --apiserver-flag.
+  /// --nodes, --no-crds, --audit, --apiserver-flag and --manager-flag.
   explicit ControlPlane(const Strings& options);
   ControlPlane(const ControlPlane&) = delete;
   ControlPlane& operator=(const ControlPlane&) = delete;
@@ -26,6 +26,7 @@ class ControlPlane {
   const std::filesystem::path& dir() const { return dir_; }
   /// An admin's.
   std::string kubeconfig() const { return dir_ / "kubeconfig"; }
+  bool has_scheduler() const { return std::filesystem::exists(dir_ / "kube-scheduler.pid"); }
   /// `https://127.0.0.1:PORT`.
   std::string server() const;
   /// The path of a kubeconfig with a token for a service account that exists.

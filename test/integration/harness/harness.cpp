@@ -10,13 +10,15 @@ ClusterTest::ClusterTest(const Strings& plane_options) : ClusterTest(std::make_s
 
 ClusterTest::ClusterTest(std::shared_ptr<ControlPlane> control_plane)
     : Cluster(std::move(control_plane)), background_(plane().kubeconfig()) {
-  background_.call([this](kube::Client& client) { kubelet_ = std::make_unique<local::Kubelet>(client, name_space()); });
+  const auto scheduler = plane().has_scheduler() ? local::Scheduler::kReal : local::Scheduler::kPlayed;
+  background_.call(
+      [&](kube::Client& client) { kubelet_ = std::make_unique<local::Kubelet>(client, name_space(), scheduler); });
 }
 
 ClusterTest::~ClusterTest() {
   if (HasFailure()) {
     std::cerr << try_kubectl({"get", "balancers", "-o", "yaml"}).out
-              << try_kubectl({"get", "deployments,statefulsets,pods"}).out
+              << try_kubectl({"get", "deployments,statefulsets,pods,pdb", "-o", "wide"}).out
               << try_kubectl({"get", "events", "--field-selector=involvedObject.kind=Balancer"}).out;
   }
   daemons_.clear();

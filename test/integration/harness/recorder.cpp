@@ -92,6 +92,16 @@ std::chrono::steady_clock::time_point Recorder::whole_since(int replicas) {
   return since;
 }
 
+std::chrono::milliseconds Recorder::time_short(int replicas) {
+  const Record record = read();
+  auto until = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds total{};
+  for (auto step = record.ready.rbegin(); step != record.ready.rend(); until = step++->second) {
+    total += step->first < replicas ? until - step->second : std::chrono::nanoseconds{};
+  }
+  return std::chrono::floor<std::chrono::milliseconds>(total);
+}
+
 int Recorder::lowest_ready() {
   const Record record = read();
   return record.ready.empty() ? 0 : std::ranges::min(record.ready).first;

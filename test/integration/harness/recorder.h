@@ -24,6 +24,8 @@ class Recorder {
   int lowest_ready();
   /// Since when at least this many have been; the present moment if there are fewer.
   std::chrono::steady_clock::time_point whole_since(int replicas);
+  /// For how long in all there have been fewer.
+  std::chrono::milliseconds time_short(int replicas);
   /// How many pods have appeared.
   int pods_made();
   /// The greatest sum of all workloads' sizes.

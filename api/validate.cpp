@@ -8,7 +8,7 @@
 namespace ballast::api {
 namespace {
 
-constexpr std::size_t kMinTargets = 2;
+constexpr std::size_t kMinTargets = 1;
 
 class Validator {
  public:

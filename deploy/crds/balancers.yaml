@@ -290,7 +290,7 @@ spec:
                   The workloads that run the replicas. A target that is removed keeps the size it had; drain it first to
                   empty it.
                 type: array
-                minItems: 2
+                minItems: 1
                 maxItems: 256
                 x-kubernetes-validations:
                 - rule: >-

@@ -99,7 +99,7 @@ class Crd : public ClusterTest {
 TEST_F(Crd, RefusesBadSpecsAndSaysWhy) {
   std::vector<Sample> samples = against_the_rules();
   samples.insert(samples.end(), {{{.replicas = -1}, "spec.replicas"},
-                                 {{.targets = {"a"}}, "at least 2 items"},
+                                 {{.spec = "targets: []"}, "at least 1 items"},
                                  {{.targets = {"a", {"b", "maxPercent: 101"}}}, "maxPercent"},
                                  {{.fallback = "{startupTimeoutSeconds: 1, probeReplicas: 0}"}, "probeReplicas"},
                                  {{.fallback = "{startupTimeoutSeconds: 1, probeReplicas: 101%}"}, "probeReplicas"},
@@ -122,6 +122,7 @@ TEST_F(Crd, RefusesAnEditThatBreaksARule) {
 TEST_F(Crd, AcceptsEveryOptionalField) {
   const std::vector<BalancerPlan> plans{
       {},
+      {.targets = {"a"}},
       {.targets = {"a", {"b", "standby: true"}}, .spec = weights("b: null")},
       {.targets = {"a", {"b", "{drain: true, minPercent: 10, maxPercent: 10, queue: {pool: p, path: x.y}}"}}},
       {.targets = {"a", {"b", "scaleTargetRef: {kind: StatefulSet, name: a}"}}},

@@ -65,7 +65,13 @@ struct Target {
   bool standby = false;
   std::optional<QueueRef> queue;
   Boxed<Copy> copy;
+  /// In the spec that a decision is made from, its workload's node labels lie under these.
+  Labels labels;
+  /// No part of a manifest: in the spec that a decision is made from, the Evacuation that matches it.
+  std::string evacuation;
 
+  bool is_evacuated() const { return !evacuation.empty(); }
+  bool is_emptying() const { return drain || is_evacuated(); }
   bool operator==(const Target&) const = default;
 };
 
@@ -96,6 +102,8 @@ struct Policy {
   std::optional<Proportions> proportions;
   std::optional<std::vector<std::string>> target_order;
   std::optional<Fallback> fallback;
+  /// A label's key; empty for one level.
+  std::string group_by;
 
   bool operator==(const Policy&) const = default;
 };
@@ -155,6 +163,9 @@ struct TargetStatus {
   std::optional<Replicas> reset_to;
   /// While it cannot be read, the most that it had or was being given when it last could.
   std::optional<Replicas> last_size;
+  /// `KEY=VALUE` under `groupBy`, and the Evacuation that matches it. They stand in for what cannot be read.
+  std::string group;
+  std::string evacuation;
 
   Replicas size() const { return ready + starting + failing + stuck; }
   /// The most that the workload is known to hold, or to have been asked to.
@@ -208,6 +219,8 @@ struct Balancer {
   BalancerStatus status;
   /// What reading and validating the spec found. With an error here, the spec must not be acted on.
   Problems problems;
+  /// Its own `metadata.labels`.
+  Labels labels;
 };
 
 }  // namespace ballast::api

@@ -38,6 +38,7 @@ Command run_command();
 Command validate_command();
 Command plan_command();
 Command status_command();
+Command evacuate_command();
 Command queues_command();
 Command queues_import_command();
 Command simulate_command();

@@ -23,7 +23,10 @@ Controller::Controller(Workloads& workloads, Handler& handler, ControllerOptions
           {.clock = options_.clock, .find = [this](BalancerId id) { return find(id); }, .on_work = options_.on_work}),
       pools_(workloads, {.clock = options_.clock,
                          .wake = [this](BalancerRecord& record) { wake(record, Lane::kDeadline); },
-                         .on_work = options_.on_work}) {}
+                         .on_work = options_.on_work}),
+      evacuations_({.clock = options_.clock,
+                    .wake_all = [this] { return wake_all(started_ ? Lane::kDeadline : Lane::kRoutine); },
+                    .on_work = options_.on_work}) {}
 
 void Controller::put_balancer(api::Balancer balancer) {
   const api::ObjectKey key = balancer.metadata.key;
@@ -40,6 +43,7 @@ void Controller::put_balancer(api::Balancer balancer) {
   if (fresh) {
     record.id = BalancerId{next_id_++};
     by_id_.emplace(record.id, &record);
+    evacuations_.await(record.id);
   } else if (record.superseded.is_behind(balancer.metadata.resource_version)) {
     return;
   }
@@ -47,6 +51,7 @@ void Controller::put_balancer(api::Balancer balancer) {
   const bool same_crd = record.stores_full_status() == balancer.status.observed_generation.has_value();
   const bool edited = fresh || balancer.metadata.generation != record.balancer.metadata.generation ||
                       balancer.spec != record.balancer.spec || balancer.problems != record.balancer.problems;
+  const bool relabelled = balancer.labels != record.balancer.labels;
   if (!fresh && same_crd && balancer.metadata.resource_version == record.own_version) {
     // Whatever the server made of our status, writing it again would do no better.
     balancer.status = std::move(record.balancer.status);
@@ -57,7 +62,7 @@ void Controller::put_balancer(api::Balancer balancer) {
     ownership_.assign(record, record.balancer.spec.targets);
     pools_.assign(record, record.balancer.spec.targets);
   }
-  if (edited || !same_crd) {
+  if (edited || relabelled || !same_crd) {
     // What the first list brings is a batch, not an edit.
     wake(record, started_ ? Lane::kEdit : Lane::kRoutine);
   }
@@ -72,6 +77,7 @@ void Controller::erase_balancer(const api::ObjectKey& key) {
   BalancerRecord& record = known->second;
   ownership_.assign(record, {});
   pools_.assign(record, {});
+  evacuations_.forget(record);
   queue_.remove(record.id);
   statuses_.forget(record.id);
   by_id_.erase(record.id);
@@ -108,6 +114,15 @@ void Controller::wake(BalancerRecord& record, Lane lane) {
   options_.on_work();
 }
 
+std::set<BalancerId> Controller::wake_all(Lane lane) {
+  std::set<BalancerId> woken;
+  for (auto& entry : records_) {
+    wake(entry.second, lane);
+    woken.insert(entry.second.id);
+  }
+  return woken;
+}
+
 std::optional<Lane> Controller::open_lane() const {
   if (busy_ < options_.concurrency) {
     return Lane::kRoutine;
@@ -129,8 +144,9 @@ Time Controller::run() {
     }
   }
   const Time next_grant = pools_.run();
+  const Time next_evacuation = evacuations_.run();
   const Time next_status = statuses_.run(/*yielding=*/queue_.has_work());
-  return can_serve() ? now : std::min({queue_.next_time(), next_status, next_grant});
+  return can_serve() ? now : std::min({queue_.next_time(), next_status, next_grant, next_evacuation});
 }
 
 std::function<void(Outcome)> Controller::begin_writes(BalancerRecord& record, int count) {

@@ -7,6 +7,7 @@
 
 #include "controller/cache/ownership.h"
 #include "controller/cache/survey.h"
+#include "controller/evacuations/evacuations.h"
 #include "controller/pools/pools.h"
 #include "controller/status/writer.h"
 
@@ -18,7 +19,8 @@ class Copies;
 /// What one reconcile saw and decided. Good only during the call that it is passed to.
 struct Report {
   const BalancerRecord& record;
-  /// The record's spec, with `replicas` adopted if it has none.
+  /// The record's spec, with `replicas` adopted if it has none, and its targets' labels and Evacuations where they
+  /// matter.
   const api::BalancerSpec& spec;
   /// Both null for a bad spec.
   const Survey* survey = nullptr;
@@ -52,6 +54,8 @@ class Controller {
   PodIndex& pods() { return pods_; }
   Pools& pools() { return pools_; }
   const Pools& pools() const { return pools_; }
+  Evacuations& evacuations() { return evacuations_; }
+  const Evacuations& evacuations() const { return evacuations_; }
   void workload_changed(const WorkloadKey& key) { ownership_.workload_changed(key); }
   /// While Balancers or pods are known to be out of date, nothing shrinks and no deadline passes.
   void set_fresh(bool fresh);
@@ -69,13 +73,17 @@ class Controller {
  private:
   BalancerRecord* find(BalancerId id);
   void wake(BalancerRecord& record, Lane lane);
+  std::set<BalancerId> wake_all(Lane lane);
   /// The least urgent lane that there is room to serve.
   std::optional<Lane> open_lane() const;
 
   void reconcile(BalancerRecord& record, Lane lane);
+  /// Ends a pass over a bad spec.
+  void stall(BalancerRecord& record, const api::Problems& problems, std::chrono::steady_clock::time_point began);
   void publish(BalancerRecord& record, api::BalancerStatus status);
   void adopt(BalancerRecord& record, Replicas replicas);
-  void scale(BalancerRecord& record, const Survey& survey, const policy::Decision& decision, Lane lane);
+  void scale(BalancerRecord& record, const api::BalancerSpec& spec, const Survey& survey,
+             const policy::Decision& decision, Lane lane);
   void on_scaled(BalancerId id, const ScaleWrite& write, const WriteResult& result);
   /// Counts `count` writes as in flight; the result is to be called as each ends.
   std::function<void(Outcome)> begin_writes(BalancerRecord& record, int count);
@@ -92,6 +100,7 @@ class Controller {
   WorkQueue queue_;
   StatusWriter statuses_;
   Pools pools_;
+  Evacuations evacuations_;
   std::shared_ptr<Copies> copies_;
   /// Balancers with writes in flight.
   std::size_t busy_ = 0;

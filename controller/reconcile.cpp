@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "controller/cache/labels.h"
 #include "controller/controller.h"
 #include "controller/status/conditions.h"
 #include "controller/status/explain.h"
@@ -51,10 +52,7 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   const api::Balancer& balancer = record.balancer;
   const api::BalancerStatus& previous = record.status ? *record.status : balancer.status;
   if (!record.valid()) {
-    pools_.hold(record);
-    publish(record, status_of_invalid(balancer, previous, now));
-    options_.on_reconciled({.record = record, .spec = balancer.spec, .took = Stopwatch::now() - began, .pass = pass_});
-    return;
+    return stall(record, balancer.problems, began);
   }
   if (!std::exchange(record.recalled, true)) {
     recall(record, now);
@@ -63,17 +61,27 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   if (!seen) {
     return;
   }
-  std::optional<api::BalancerSpec> adopted;
+  // Most Balancers are decided on their spec as it is stored.
+  std::optional<api::BalancerSpec> completed;
   if (balancer.spec.replicas) {
     record.last_replicas = balancer.spec.replicas;
   } else {
-    adopted = with_total(record, *seen);
+    completed = with_total(record, *seen);
   }
-  const api::BalancerSpec& spec = adopted ? *adopted : balancer.spec;
+  std::vector<policy::TargetLabels> labels;
+  if (!balancer.spec.policy.group_by.empty() || evacuations_.may_concern(previous)) {
+    labels = labels_of(balancer, ownership_);
+    api::BalancerSpec& labelled = completed ? *completed : completed.emplace(balancer.spec);
+    if (const api::Problems problems = apply_labels(labelled, labels, seen->views, previous); !problems.empty()) {
+      return stall(record, problems, began);
+    }
+    record.evacuation_changes += evacuations_.mark(balancer, labels, previous, labelled) ? 1 : 0;
+  }
+  const api::BalancerSpec& spec = completed ? *completed : balancer.spec;
   policy::Situation situation{.spec = spec,
                               .key = balancer.metadata.key,
                               .targets = seen->views,
-                              .generation = balancer.metadata.generation,
+                              .generation = balancer.metadata.generation + record.evacuation_changes,
                               .may_trim = record.stores_full_status()};
   policy::Clock clock(now, stale_since_.value_or(api::kNever));
   policy::Assessment assessment = policy::assess(situation, record.memory, clock);
@@ -92,19 +100,28 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   queue_.add_at(record.id, Lane::kDeadline, std::min(seen->wake, stale_since_ ? api::kNever : clock.wake()));
 
   publish(record, status_after(balancer, spec, *seen, decision, previous, now));
+  evacuations_.note(record.id, {balancer, *record.status, spec, &*seen, &decision}, labels);
   options_.on_reconciled({.record = record,
                           .spec = spec,
                           .survey = &*seen,
                           .decision = &decision,
                           .took = Stopwatch::now() - began,
                           .pass = pass_});
-  if (!adopted) {
-    scale(record, *seen, decision, lane);
+  if (balancer.spec.replicas) {
+    scale(record, spec, *seen, decision, lane);
   } else if (record.adoption.at > now) {
     queue_.add_at(record.id, Lane::kDeadline, record.adoption.at);
   } else if (!spec.paused && situation.may_shrink && seen->no_total.empty()) {
     adopt(record, *spec.replicas);
   }
+}
+
+void Controller::stall(BalancerRecord& record, const api::Problems& problems, Stopwatch::time_point began) {
+  const api::Balancer& balancer = record.balancer;
+  pools_.hold(record);
+  publish(record, status_of_invalid(balancer, problems, record.status.value_or(balancer.status), record.reconciled));
+  evacuations_.note(record.id, {balancer, *record.status, balancer.spec}, labels_of(balancer, ownership_));
+  options_.on_reconciled({.record = record, .spec = balancer.spec, .took = Stopwatch::now() - began, .pass = pass_});
 }
 
 void Controller::publish(BalancerRecord& record, api::BalancerStatus status) {
@@ -141,8 +158,8 @@ void Controller::adopt(BalancerRecord& record, Replicas replicas) {
       });
 }
 
-void Controller::scale(BalancerRecord& record, const Survey& survey, const policy::Decision& decision, Lane lane) {
-  const api::BalancerSpec& spec = record.balancer.spec;
+void Controller::scale(BalancerRecord& record, const api::BalancerSpec& spec, const Survey& survey,
+                       const policy::Decision& decision, Lane lane) {
   std::vector<ScaleWrite> writes;
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -23,6 +24,8 @@ struct WorkloadRecord {
   /// By the last selector that it was known to have.
   PodIndex::Subscription pods;
   ScaleState scale;
+  /// The last that it was known to have; null if none ever were.
+  std::shared_ptr<const api::Labels> node_labels;
 };
 
 /// Everything that the controller keeps for a Balancer.
@@ -42,6 +45,8 @@ struct BalancerRecord {
   bool recalled = false;
   /// The last `spec.replicas`, in case an edit removes it.
   std::optional<Replicas> last_replicas;
+  /// How often the evacuation of a target has begun or ended.
+  std::int64_t evacuation_changes = 0;
 
   Time reconciled{};
   /// Scale writes, or the write of `spec.replicas`. It is not reconciled until they end.

@@ -59,6 +59,12 @@ rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [capacitypools/status]
   verbs: [patch]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [evacuations]
+  verbs: [list, watch]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [evacuations/status]
+  verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

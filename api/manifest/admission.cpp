@@ -7,6 +7,7 @@
 #include <set>
 
 #include "api/manifest/field.h"
+#include "api/manifest/labels_json.h"
 
 namespace ballast::api {
 namespace {
@@ -18,14 +19,6 @@ void check_key(const Field& field, std::string key) {
   if (const auto fault = Requirement{.key = std::move(key), .op = Operator::kExists}.fault()) {
     field.report(*fault);
   }
-}
-
-void check_labels(const Field& labels) {
-  labels.each_member([](std::string_view key, const Field& value) {
-    if (const auto fault = Requirement{.key = std::string(key), .values = {value.text().value_or("")}}.fault()) {
-      value.report(*fault);
-    }
-  });
 }
 
 void check_annotations(const Field& annotations) {
@@ -106,7 +99,7 @@ void admit_metadata(const boost::json::value& object, Problems& problems) {
         fmt::format("must be 1 to {} lower-case letters, digits and dashes, with no dash at either end, not {}",
                     kMaxNamespaceLength, quote(*ns)));
   }
-  check_labels(metadata["labels"]);
+  read_labels(metadata["labels"]);
   check_annotations(metadata["annotations"]);
   metadata["finalizers"].each_item([](const Field& item) {
     if (const auto name = item.text()) {

@@ -5,6 +5,7 @@
 #include <boost/json/value.hpp>
 
 #include "api/manifest/field.h"
+#include "api/manifest/labels_json.h"
 #include "api/validate.h"
 
 namespace ballast::api {
@@ -28,14 +29,15 @@ std::string read_name(const Field& parent, std::string_view key) {
 
 Target read_target(const Field& field) {
   field.is_object_of({"name", "scaleTargetRef", "minReplicas", "maxReplicas", "minPercent", "maxPercent", "drain",
-                      "standby", "queue"});
+                      "standby", "queue", "labels"});
   Target target{.name = read_name(field, "name"),
                 .min_replicas = field["minReplicas"].integer().value_or(0),
                 .max_replicas = field["maxReplicas"].integer().value_or(kMaxReplicas),
                 .min_percent = field["minPercent"].integer(0, 100).value_or(0),
                 .max_percent = field["maxPercent"].integer(0, 100),
                 .drain = field["drain"].flag().value_or(false),
-                .standby = field["standby"].flag().value_or(false)};
+                .standby = field["standby"].flag().value_or(false),
+                .labels = read_labels(field["labels"])};
   if (const Field ref = field.required("scaleTargetRef"); ref.is_object_of({"apiVersion", "kind", "name"})) {
     target.workload = {.api_version = ref["apiVersion"].text().value_or(""),
                        .kind = read_name(ref, "kind"),
@@ -70,7 +72,8 @@ Fallback read_fallback(const Field& field) {
 
 Policy read_policy(const Field& field) {
   Policy policy;
-  field.is_object_of({"policyName", "proportions", "priorities", "fallback"});
+  field.is_object_of({"policyName", "proportions", "priorities", "fallback", "groupBy"});
+  policy.group_by = read_label_key(field["groupBy"]).value_or("");
   if (const auto name = field.required("policyName").choice<PolicyName>({"proportional", "priority"})) {
     policy.name = *name;
     field.required(*name == PolicyName::kProportional ? "proportions" : "priorities");
@@ -124,7 +127,9 @@ TargetStatus read_target_status(const Field& field) {
                       .bystanders = count("bystanders"),
                       .full_at = field["fullAt"].integer(),
                       .reset_to = field["resetTo"].integer(),
-                      .last_size = field["lastSize"].integer()};
+                      .last_size = field["lastSize"].integer(),
+                      .group = field["group"].text().value_or(""),
+                      .evacuation = field["evacuation"].text().value_or("")};
   // Version 0.1.0 kept an obstacle in `cause`.
   if (target.obstacle.empty() && obstacle_named(target.cause) != Obstacle::kNone) {
     target.obstacle = target.cause;
@@ -158,7 +163,9 @@ boost::json::object write_target_status(const TargetStatus& target) {
   for (const auto& [key, text] : {std::pair{"cause", &target.cause},
                                   {"obstacle", &target.obstacle},
                                   {"message", &target.message},
-                                  {"state", &target.state}}) {
+                                  {"state", &target.state},
+                                  {"group", &target.group},
+                                  {"evacuation", &target.evacuation}}) {
     if (!text->empty()) {
       object[key] = *text;
     }
@@ -197,6 +204,7 @@ Balancer read_balancer(const boost::json::value& object) {
   // Status is ours to overwrite, so a fault in it must not stall the Balancer.
   Problems ignored;
   balancer.status = read_status(Field(object, ignored)["status"]);
+  balancer.labels = read_labels(Field(object, ignored)["metadata"]["labels"]);
   return balancer;
 }
 

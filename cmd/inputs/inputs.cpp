@@ -6,17 +6,20 @@
 #include <array>
 #include <map>
 
+#include "api/labels.h"
 #include "api/manifest/admission.h"
 #include "api/manifest/balancer_json.h"
 #include "api/manifest/capacity_pool_json.h"
+#include "api/manifest/evacuation_json.h"
 #include "api/manifest/field.h"
+#include "api/manifest/labels_json.h"
 #include "cmd/inputs/review.h"
 #include "cmd/term/text.h"
 
 namespace ballast::cmd {
 namespace {
 
-constexpr auto kKinds = std::to_array<std::string_view>({"Balancer", "CapacityPool"});
+constexpr auto kKinds = std::to_array<std::string_view>({"Balancer", "CapacityPool", "Evacuation"});
 
 /// Another project may have a kind of the same name, but not in a group that Kubernetes keeps or that is nearly ours.
 bool is_meant_for_ballast(const Manifest& manifest) {
@@ -48,7 +51,9 @@ class Collector {
     if (manifest.kind == "Balancer") {
       take_balancer(manifest, problems);
     } else if (manifest.kind == "CapacityPool") {
-      take_pool(manifest, problems);
+      take_cluster_wide(inputs_.pools, api::read_pool(manifest.value), manifest, problems);
+    } else if (manifest.kind == api::kEvacuationKind) {
+      take_cluster_wide(inputs_.evacuations, api::read_evacuation(manifest.value), manifest, problems);
     } else {
       problems.push_back({"kind", fmt::format("{} has no kind {}{}", api::kGroup, api::quote(manifest.kind),
                                               api::suggest(manifest.kind, kKinds))});
@@ -73,11 +78,12 @@ class Collector {
     keep(inputs_.balancers, std::move(balancer), manifest, problems);
   }
 
-  void take_pool(const Manifest& manifest, api::Problems& problems) {
-    api::CapacityPool pool = api::read_pool(manifest.value);
-    problems.insert(problems.end(), pool.problems.begin(), pool.problems.end());
+  template <typename Object>
+  void take_cluster_wide(std::vector<Sourced<Object>>& kept, Object object, const Manifest& manifest,
+                         api::Problems& problems) {
+    problems.insert(problems.end(), object.problems.begin(), object.problems.end());
     api::admit_metadata(manifest.value, problems);
-    keep(inputs_.pools, std::move(pool), manifest, problems);
+    keep(kept, std::move(object), manifest, problems);
   }
 
   /// Its faults are not Ballast's to report.
@@ -94,9 +100,11 @@ class Collector {
     spec["template"]["metadata"]["labels"].each_member(
         [&](std::string_view name, const api::Field& value) { labels.emplace_back(name, value.text().value_or("")); });
     std::ranges::sort(labels);
-    inputs_.workloads[{std::move(key), {"apps", manifest.kind}}] = {.size = spec["replicas"].integer().value_or(1),
-                                                                    .selector = api::read_selector(spec["selector"]),
-                                                                    .pod_labels = std::move(labels)};
+    inputs_.workloads[{std::move(key), {"apps", manifest.kind}}] = {
+        .size = spec["replicas"].integer().value_or(1),
+        .selector = api::read_selector(spec["selector"]),
+        .pod_labels = std::move(labels),
+        .node_labels = api::shared(api::read_node_labels(spec["template"]["spec"]))};
   }
 
   void settle_namespace(std::string& ns, api::Problems& problems) const {
@@ -150,9 +158,14 @@ class Collector {
 bool Inputs::has_errors() const { return std::ranges::any_of(findings, &Finding::is_error); }
 
 std::string Inputs::summary() const {
-  const std::string first = counted(balancers.size(), "Balancer");
-  const std::string second = counted(pools.size(), "CapacityPool");
-  return pools.empty() ? first : balancers.empty() ? second : first + " and " + second;
+  const std::array counts{balancers.size(), pools.size(), evacuations.size()};
+  std::string text;
+  for (std::size_t kind = 0; kind < counts.size(); ++kind) {
+    if (counts[kind] > 0) {
+      text += (text.empty() ? "" : " and ") + counted(counts[kind], kKinds[kind]);
+    }
+  }
+  return text;
 }
 
 Inputs read_inputs(const ManifestFiles& files, const NamespaceChoice& choice, const Onlooker& onlooker) {
@@ -165,10 +178,11 @@ Inputs read_inputs(const ManifestFiles& files, const NamespaceChoice& choice, co
     }
   });
   review(inputs);
-  if (inputs.balancers.empty() && inputs.pools.empty() && !inputs.has_errors()) {
+  if (inputs.balancers.empty() && inputs.pools.empty() && inputs.evacuations.empty() && !inputs.has_errors()) {
     const std::string others =
         inputs.skipped > 0 ? fmt::format(", only {} of other kinds", counted(inputs.skipped, "object")) : "";
-    inputs.findings.push_back({.problem = {.message = "the input has no Balancer or CapacityPool" + others}});
+    inputs.findings.push_back(
+        {.problem = {.message = "the input has no Balancer, CapacityPool or Evacuation" + others}});
   }
   return inputs;
 }

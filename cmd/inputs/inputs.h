@@ -7,6 +7,7 @@
 
 #include "api/balancer.h"
 #include "api/capacity_pool.h"
+#include "api/evacuation.h"
 #include "cmd/inputs/manifests.h"
 #include "controller/cache/workload.h"
 
@@ -25,6 +26,7 @@ struct Sourced {
 struct Inputs {
   std::vector<Sourced<api::Balancer>> balancers;
   std::vector<Sourced<api::CapacityPool>> pools;
+  std::vector<Sourced<api::Evacuation>> evacuations;
   /// Objects of other kinds.
   std::size_t skipped = 0;
   /// The Deployments, StatefulSets and ReplicaSets among them, as they would be created.

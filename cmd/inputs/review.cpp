@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cmd/inputs/labels.h"
 #include "cmd/inputs/near_misses.h"
 #include "controller/status/explain.h"
 #include "policy/decide.h"
@@ -118,6 +119,7 @@ void review(Inputs& inputs) {
     return pool != nullptr ? warn_if_refused(balancer, target, *pool) : near_misses.of_pool(target.queue->pool);
   });
   review_drains(inputs);
+  review_labels(inputs);
 }
 
 void drop_claims_on_absent_pools(Inputs& inputs) {

@@ -4,6 +4,7 @@
 
 #include "cmd/inputs/listing.h"
 #include "cmd/term/progress.h"
+#include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/mirror.h"
 #include "controller/live/pool_mirror.h"
@@ -21,7 +22,7 @@ bool claims_a_queue(const api::Balancer& balancer) {
 
 /// The one namespace that bears on the plans, or else all. Claims on a pool come from anywhere.
 std::string namespace_to_read(const Inputs& inputs) {
-  if (inputs.balancers.empty()) {
+  if (inputs.balancers.empty() || !inputs.evacuations.empty()) {
     return {};
   }
   const std::string& first = inputs.balancers.front().object.metadata.key.ns;
@@ -105,11 +106,12 @@ class LivePlanner {
       add_claimants();
     }
     read_pools();
+    read_evacuations();
     read_workloads();
     now_ = live::monotonic_clock();
     std::vector<Plan> plans = book_.settle(controller_, now_, progress_);
     for (std::size_t i = 0; i < notes.size(); ++i) {
-      plans[i].notes = std::move(notes[i]);
+      plans[i].notes.insert(plans[i].notes.begin(), notes[i].begin(), notes[i].end());
     }
     return plans;
   }
@@ -161,8 +163,11 @@ class LivePlanner {
   /// The input's pools take the place of the cluster's.
   void read_pools() {
     controller::Pools& pools = controller_.pools();
-    if (!inputs_.balancers.empty() &&
-        std::ranges::none_of(inputs_.balancers, [](const auto& input) { return claims_a_queue(input.object); })) {
+    const bool matter =
+        inputs_.balancers.empty() || !inputs_.evacuations.empty()
+            ? pools.has_claims()
+            : std::ranges::any_of(inputs_.balancers, [](const auto& input) { return claims_a_queue(input.object); });
+    if (!matter) {
       return;
     }
     for (const auto& [pool, source] : inputs_.pools) {
@@ -172,6 +177,16 @@ class LivePlanner {
       if (!pools.records().contains(pool.metadata.key.name)) {
         pools.put(std::move(pool));
       }
+    }
+  }
+
+  /// Likewise. Where the cluster's cannot be listed, the Balancers' statuses say which targets they match.
+  void read_evacuations() {
+    controller::Evacuations& evacuations = controller_.evacuations();
+    evacuations.set_whole(
+        live::list_evacuations(client_, [&](api::Evacuation one) { evacuations.put(std::move(one)); }));
+    for (const auto& [evacuation, source] : inputs_.evacuations) {
+      evacuations.put(evacuation);
     }
   }
 

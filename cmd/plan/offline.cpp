@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cmd/term/progress.h"
+#include "controller/live/clock.h"
 #include "controller/recorder.h"
 
 namespace ballast::cmd {
@@ -35,9 +36,16 @@ class AssumedCluster final : public controller::Workloads {
     for (const auto& [pool, source] : inputs.pools) {
       controller.pools().put(pool);
     }
+    for (auto [evacuation, source] : inputs.evacuations) {
+      // The plan's clock is not the wall's.
+      if (policy::is_in_force(evacuation.spec, live::wall_clock())) {
+        evacuation.spec.expires.reset();
+        controller.evacuations().put(std::move(evacuation));
+      }
+    }
     controller.pods().mark();
     for (const auto& [balancer, source] : inputs.balancers) {
-      add(balancer, controller);
+      add(balancer, inputs, controller);
     }
     controller.pods().sweep();
   }
@@ -49,17 +57,19 @@ class AssumedCluster final : public controller::Workloads {
   }
 
  private:
-  void add(api::Balancer balancer, controller::Controller& controller) {
+  void add(api::Balancer balancer, const Inputs& inputs, controller::Controller& controller) {
     balancer.status = {.observed_generation = -1};
     balancer.spec.selector = {};
     for (api::Target& target : balancer.spec.targets) {
+      const auto given = inputs.workloads.find(controller::workload_key(balancer.metadata.key.ns, target.workload));
       // A group of its own keeps the workload apart from any other Balancer's, and shows nowhere.
       const std::string id = std::to_string(workloads_.size());
       target.workload.api_version = id + "/v1";
       const WorkloadKey key = controller::workload_key(balancer.metadata.key.ns, target.workload);
       const AssumedPods pods = assumed_for(assumptions_, target);
       workloads_[key] = {.size = pods.total(),
-                         .selector = api::Selector{{{.key = std::string(kOwnerLabel), .values = {id}}}}};
+                         .selector = api::Selector{{{.key = std::string(kOwnerLabel), .values = {id}}}},
+                         .node_labels = given != inputs.workloads.end() ? given->second.node_labels : nullptr};
       add_pods({.ns = key.object.ns, .workload = key.object.name, .kind = key.type.kind, .labels = {{kOwnerLabel, id}}},
                pods, controller.pods());
     }

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <span>
 #include <sstream>
 
 #include "cmd/flags.h"
+#include "cmd/inputs/labels.h"
 #include "cmd/plan/live.h"
 #include "cmd/plan/offline.h"
 #include "cmd/term/text.h"
@@ -65,7 +67,7 @@ std::optional<kube::Config> cluster_in(const po::variables_map& flags) {
   return std::nullopt;
 }
 
-void print_plans(const std::vector<Plan>& plans, Format format) {
+void print_plans(const Inputs& inputs, const std::vector<Plan>& plans, Format format) {
   if (format != Format::kTable) {
     boost::json::array list;
     for (const Plan& plan : plans) {
@@ -74,12 +76,10 @@ void print_plans(const std::vector<Plan>& plans, Format format) {
     return fmt::print("{}", render(std::move(list), format));
   }
   if (plans.empty()) {
-    print_line(stderr, Text("No Balancer in the cluster claims these pools"));
+    print_line(stderr,
+               Text(inputs.pools.empty() ? "Nothing would move" : "No Balancer in the cluster claims these pools"));
   }
-  const bool coloured = takes_colour(stdout);
-  for (const Plan& plan : plans) {
-    fmt::print("{}{}", &plan == plans.data() ? "" : "\n", to_table(plan, coloured));
-  }
+  print_tables(plans);
 }
 
 Exit run(const po::variables_map& flags) {
@@ -96,18 +96,23 @@ Exit run(const po::variables_map& flags) {
     balancer.spec.replicas = replicas ? replicas : balancer.spec.replicas;
   }
   if (!inputs.has_errors() && inputs.balancers.empty() && !cluster) {
-    throw std::runtime_error("the input has no Balancer to plan; --live plans for those that claim its pools");
+    throw std::runtime_error(
+        "the input has no Balancer to plan; --live plans for those that claim its pools, or that its Evacuations "
+        "match");
   }
   if (!inputs.has_errors() && !cluster) {
     drop_claims_on_absent_pools(inputs);
+    require_groups(inputs);
     std::ranges::move(check_assumptions(inputs, assumptions), std::back_inserter(inputs.findings));
   }
   print_findings(inputs.findings);
   if (inputs.has_errors()) {
     return Exit::kFailed;
   }
-  print_plans(cluster ? plan_live(inputs, *cluster) : plan_offline(inputs, assumptions), format);
-  return Exit::kDone;
+  const std::vector<Plan> plans = cluster ? plan_live(inputs, *cluster) : plan_offline(inputs, assumptions);
+  print_plans(inputs, plans, format);
+  const auto own = std::span(plans).first(inputs.balancers.size());
+  return std::ranges::all_of(own, [](const Plan& plan) { return plan.error.empty(); }) ? Exit::kDone : Exit::kFailed;
 }
 
 }  // namespace

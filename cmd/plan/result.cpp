@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <boost/json/value.hpp>
+#include <set>
 
 #include "cmd/term/text.h"
+#include "controller/status/conditions.h"
 #include "controller/status/explain.h"
 
 namespace ballast::cmd {
@@ -66,11 +68,31 @@ Plan plan_of(const controller::Report& report) {
   return plan;
 }
 
+/// For a spec that only its workloads show to be bad, or a stored one that an Evacuation matches.
+Plan stalled_plan_of(const controller::Report& report) {
+  return {.key = report.record.balancer.metadata.key,
+          .policy = report.spec.policy.name,
+          .replicas = report.spec.replicas.value_or(0),
+          .error = api::find_condition(report.record.status->conditions, controller::condition::kStalled)->message};
+}
+
+void note_evacuee(const std::string& evacuation, const controller::Evacuee& evacuee, Plan& plan) {
+  if (!evacuee.reason.empty()) {
+    plan.notes.push_back(fmt::format("{} cannot empty {}: {}", evacuation, evacuee.target, evacuee.message));
+  } else if (evacuee.remaining > 0) {
+    plan.notes.push_back(
+        fmt::format("{} moves {} out of {}", evacuation, counted(evacuee.remaining, "replica"), evacuee.target));
+  }
+}
+
 }  // namespace
 
 PlanBook::PlanBook(const Inputs& inputs) {
   for (const auto& [balancer, source] : inputs.balancers) {
     add(balancer.metadata.key);
+  }
+  for (const auto& [evacuation, source] : inputs.evacuations) {
+    evacuations_.push_back(evacuation.metadata.key.name);
   }
 }
 
@@ -80,9 +102,30 @@ void PlanBook::add(const api::ObjectKey& key) {
 }
 
 void PlanBook::note(const controller::Report& report) {
-  if (const auto entry = plans_.find(report.record.balancer.metadata.key);
-      entry != plans_.end() && report.decision != nullptr) {
-    entry->second = plan_of(report);
+  const api::ObjectKey& key = report.record.balancer.metadata.key;
+  if (plans_.contains(key) || !evacuations_.empty()) {
+    plans_[key] = report.decision != nullptr ? plan_of(report) : stalled_plan_of(report);
+  }
+}
+
+void PlanBook::add_evacuees(const controller::Evacuations& evacuations) {
+  std::set<api::ObjectKey> listed(order_.begin(), order_.end());
+  for (const auto& [name, record] : evacuations.records()) {
+    const bool is_input = std::ranges::count(evacuations_, name) > 0;
+    if (is_input && record.evacuees.empty() && !record.expired) {
+      print_line(stderr,
+                 Text("warning: no target matches " + record.evacuation.spec.targets.to_string(), Colour::kYellow));
+    }
+    for (const auto& [key, evacuees] : record.evacuees) {
+      if (is_input && listed.insert(key).second) {
+        order_.push_back(key);
+      }
+      if (listed.contains(key)) {
+        for (const controller::Evacuee& evacuee : evacuees) {
+          note_evacuee(name, evacuee, *plans_.at(key));
+        }
+      }
+    }
   }
 }
 
@@ -90,6 +133,7 @@ std::vector<Plan> PlanBook::settle(controller::Controller& controller, api::Time
   while (controller.run() <= now) {
     progress.update([&] { return fmt::format("Planning: {} Balancers to go", controller.queue_depth()); });
   }
+  add_evacuees(controller.evacuations());
   std::vector<Plan> plans;
   for (const api::ObjectKey& key : order_) {
     std::optional<Plan>& plan = plans_.at(key);
@@ -99,6 +143,13 @@ std::vector<Plan> PlanBook::settle(controller::Controller& controller, api::Time
     plans.push_back(*std::move(plan));
   }
   return plans;
+}
+
+void print_tables(const std::vector<Plan>& plans) {
+  const bool coloured = takes_colour(stdout);
+  for (const Plan& plan : plans) {
+    fmt::print("{}{}", &plan == plans.data() ? "" : "\n", to_table(plan, coloured));
+  }
 }
 
 json::value to_json(const Plan& plan) {
@@ -117,6 +168,8 @@ json::value to_json(const Plan& plan) {
                        {"starting", status.starting},
                        {"stuck", status.stuck},
                        {"desired", status.desired},
+                       {"group", status.group},
+                       {"evacuation", status.evacuation},
                        {"reason", target.reason},
                        {"waiting", target.wait}});
   }
@@ -127,7 +180,8 @@ json::value to_json(const Plan& plan) {
           {"missing", plan.missing},
           {"overflow", plan.overflow},
           {"operations", std::move(operations)},
-          {"targets", std::move(targets)}};
+          {"targets", std::move(targets)},
+          {"error", plan.error}};
 }
 
 std::string to_table(const Plan& plan, bool coloured) {
@@ -154,7 +208,10 @@ std::string to_table(const Plan& plan, bool coloured) {
   const Text heading = Text(plan.key.to_string(), Colour::kBold) +
                        fmt::format(": {} by {}", counted(plan.replicas, "replica"),
                                    plan.policy == api::PolicyName::kPriority ? "priority" : "proportion");
-  std::string text = heading.render(coloured) + '\n' + table.render(coloured, "  ");
+  std::string text =
+      heading.render(coloured) + '\n' +
+      (plan.error.empty() ? table.render(coloured, "  ")
+                          : "  " + Text("InvalidSpec: " + plan.error, Colour::kRed).render(coloured) + '\n');
   for (const std::string& note : notes) {
     text += "  " + Text(note, Colour::kYellow).render(coloured) + '\n';
   }

@@ -38,9 +38,12 @@ struct Plan {
   api::Replicas unplaced = 0;
   std::vector<TargetPlan> targets;
   std::vector<std::string> notes;
+  /// Why the controller would change no target; it then has none here.
+  std::string error;
 };
 
-/// Keeps what a controller last decided for each of the input's Balancers, and for any that are added.
+/// Keeps what a controller last decided for each of the input's Balancers, for any that are added, and for those
+/// that the input's Evacuations match.
 class PlanBook {
  public:
   explicit PlanBook(const Inputs& inputs);
@@ -51,10 +54,15 @@ class PlanBook {
   std::vector<Plan> settle(controller::Controller& controller, api::Time now, Progress& progress);
 
  private:
+  void add_evacuees(const controller::Evacuations& evacuations);
+
   std::vector<api::ObjectKey> order_;
+  std::vector<std::string> evacuations_;
   std::map<api::ObjectKey, std::optional<Plan>> plans_;
 };
 
+/// Prints each as a table, with a blank line between.
+void print_tables(const std::vector<Plan>& plans);
 boost::json::value to_json(const Plan& plan);
 std::string to_table(const Plan& plan, bool coloured);
 

@@ -15,8 +15,8 @@ namespace json = boost::json;
 using api::Duration;
 using api::Field;
 
-constexpr auto kActions = std::to_array<std::string_view>(
-    {"outage", "reclaim", "maintenance", "release", "dependency", "quota", "refuse", "rival", "demand", "edit"});
+constexpr auto kActions = std::to_array<std::string_view>({"outage", "reclaim", "maintenance", "release", "dependency",
+                                                           "quota", "refuse", "rival", "demand", "edit", "evacuate"});
 constexpr auto kReleaseWords =
     std::to_array<std::string_view>({"a good", "a never-starting", "an unready", "a crash-looping"});
 constexpr auto kModeWords = std::to_array<std::string_view>({"end of", "scheduled", "drain for", "drain for"});
@@ -50,7 +50,7 @@ class IncidentReader {
 
   void read(const Field& event) {
     if (!event.is_object_of({"at", "for", "every", "outage", "reclaim", "maintenance", "release", "dependency", "quota",
-                             "refuse", "rival", "demand", "edit"})) {
+                             "refuse", "rival", "demand", "edit", "evacuate"})) {
       return;
     }
     incident_ = {.at = read_duration(event.required("at")).value_or(Duration{}),
@@ -88,6 +88,8 @@ class IncidentReader {
       read_demand(demand);
     } else if (const Field edit = event["edit"]; edit.is_object_of({"balancer", "spec"})) {
       read_edit(edit);
+    } else if (const Field evacuate = event["evacuate"]; evacuate.is_object_of({"zone", "labels"})) {
+      read_evacuation(evacuate);
     }
   }
 
@@ -233,6 +235,18 @@ class IncidentReader {
       demand.totals.emplace_back(key, amount.rounded_up(spec.replicas.value_or(0)));
     });
     incident_.action = std::move(demand);
+  }
+
+  void read_evacuation(const Field& field) {
+    api::EvacuationSpec spec{.targets = read_label_map(field["labels"])};
+    if (const std::optional<std::string> zone = field["zone"].text()) {
+      spec.targets.requirements.push_back(sim::zone_selector(*zone).requirements.front());
+    }
+    if (spec.targets.requirements.empty()) {
+      field.report("needs a zone or labels");
+    }
+    incident_.description = "evacuation of " + spec.targets.to_string();
+    incident_.action = std::move(spec);
   }
 
   void read_edit(const Field& field) {

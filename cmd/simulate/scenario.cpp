@@ -6,6 +6,7 @@
 #include <set>
 
 #include "api/file.h"
+#include "cmd/simulate/labels.h"
 #include "controller/kube/yaml/yaml.h"
 #include "controller/sim/cluster/cluster.h"
 #include "policy/health/timeouts.h"
@@ -171,6 +172,7 @@ struct TargetTraits {
 
   void apply_to(sim::WorkloadSpec& workload, std::optional<Duration> grace) const {
     workload.node_selector = node_selector.value_or(workload.node_selector);
+    workload.node_labels = node_selector ? api::Labels{} : workload.node_labels;
     workload.pull = pull;
     workload.warm_up = warm_up;
     // The kubelet kills a pod that outstays its grace.
@@ -254,6 +256,7 @@ void fill(const Field& root, const Subjects& subjects, const api::Problems& prob
   if (spec && !api::has_errors(problems)) {
     scenario.fleet = root["fleet"] ? *spec : default_fleet();
     add_workloads(root, subjects, scenario);
+    check_labels(root, scenario);
   }
 }
 
@@ -308,6 +311,10 @@ sim::Scenario read_scenario(const std::string& path, const Subjects& subjects, I
   }
   for (const auto& [pool, source] : inputs.pools) {
     scenario.pools.emplace_back(pool.metadata.key.name, pool.spec);
+  }
+  for (const auto& [evacuation, source] : inputs.evacuations) {
+    inputs.findings.push_back(source.locate(
+        {"kind", "an Evacuation is not played; give the scenario an evacuate event", api::Severity::kWarning}));
   }
   std::vector<kube::Document> documents(1);
   try {

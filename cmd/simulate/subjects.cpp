@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "api/manifest/labels_json.h"
+
 namespace ballast::cmd {
 namespace {
 
@@ -22,6 +24,7 @@ sim::WorkloadSpec read_workload(const Field& spec, bool stateful) {
   const Field pod = spec["template"];
   const Field pod_spec = pod["spec"];
   workload.node_selector = read_label_map(pod_spec["nodeSelector"]);
+  workload.node_labels = api::read_node_labels(pod_spec);
   return workload;
 }
 

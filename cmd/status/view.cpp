@@ -38,13 +38,16 @@ Text pods_bar(const api::TargetStatus& target, api::Replicas largest) {
 }
 
 /// What the spec says of a target that would otherwise look forgotten.
-std::string_view role_of(const api::BalancerSpec& spec, const api::TargetStatus& status) {
+std::string role_of(const api::BalancerSpec& spec, const api::TargetStatus& status) {
   const auto target = std::ranges::find(spec.targets, status.name, &api::Target::name);
   if (target == spec.targets.end()) {
     return {};
   }
   if (target->drain) {
     return status.size() > 0 ? "draining" : "drained";
+  }
+  if (!status.evacuation.empty()) {
+    return (status.size() > 0 ? "being evacuated by " : "evacuated by ") + status.evacuation;
   }
   return target->standby ? "standby" : "";
 }
@@ -64,7 +67,7 @@ Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, a
   if (!target.message.empty()) {
     cause += (cause.empty() ? "" : ": ") + target.message;
   }
-  std::string duty(role_of(spec, target));
+  std::string duty = role_of(spec, target);
   if (target.failing > 0) {
     duty += fmt::format("{}{} failing", duty.empty() ? "" : "; ", target.failing);
   }
@@ -85,7 +88,9 @@ Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& st
   };
   Table table({"TARGET", "WORKLOAD", "DESIRED", "READY █", "STARTING ▒", "STUCK ×", "PODS", "NOTE"});
   for (const api::TargetStatus& target : status.targets) {
-    table.add({target.name, target.workload, target.desired, count(target.ready, kReady),
+    const Text group(target.group.empty() ? "" : " (" + target.group.substr(target.group.find('=') + 1) + ")",
+                     Colour::kDim);
+    table.add({Text(target.name) + group, target.workload, target.desired, count(target.ready, kReady),
                count(target.starting, kStarting), count(target.stuck, kStuck), pods_bar(target, largest),
                remark_on(spec, target, now)});
   }

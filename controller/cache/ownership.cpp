@@ -91,6 +91,9 @@ void Ownership::follow(WorkloadRecord& target) {
     return;
   }
   target.scale.on_shown(workload->resource_version);
+  if (workload->node_labels) {
+    target.node_labels = workload->node_labels;
+  }
   if (!workload->selector) {
     target.pods.reset();
   } else if (!target.pods || PodIndex::selector_of(*target.pods) != *workload->selector) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -48,6 +49,8 @@ struct Workload {
   std::string manager;
   /// Whether another object owns it, as an operator's resource does its Deployment.
   bool has_owner = false;
+  /// What its pods require of their nodes' labels; null where only its scale can be read.
+  std::shared_ptr<const api::Labels> node_labels;
   /// Only for a Deployment whose whole object can be read.
   std::optional<policy::Deployment> deployment;
 };

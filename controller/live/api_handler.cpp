@@ -6,6 +6,8 @@
 
 #include "api/manifest/balancer_json.h"
 #include "api/manifest/capacity_pool_json.h"
+#include "api/manifest/evacuation_json.h"
+#include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/pool_mirror.h"
 
@@ -102,7 +104,8 @@ void ApiHandler::write_object(std::string_view kind, kube::Request request, cont
   send(std::move(request), Outcome::kFailed, [this, kind, done = std::move(done)](const WriteResult& result) {
     if (result.outcome == Outcome::kFailed && kube::Clock::now() >= quiet_until_) {
       quiet_until_ = kube::Clock::now() + std::chrono::minutes(1);
-      log::warning(fmt::format("Could not update a {}: {}", kind, result.error));
+      log::warning(
+          fmt::format("Could not update {} {}: {}", kind == api::kEvacuationKind ? "an" : "a", kind, result.error));
     }
     done(result);
   });
@@ -122,17 +125,28 @@ void ApiHandler::write_status(const api::Metadata& balancer, const api::Balancer
                std::move(done));
 }
 
-// One instance writes it, from figures that no version of the pool holds, so only the UID is a precondition.
-void ApiHandler::write_pool_status(const api::Metadata& pool, const api::PoolStatus& status,
-                                   controller::WriteDone done) {
-  json::object patch{{"metadata", json::object{{"uid", pool.uid}}}};
-  patch["status"] = api::write_status(status);
-  write_object(api::kPoolKind,
+// One instance writes it, from figures that no version of the object holds, so only the UID is a precondition.
+void ApiHandler::patch_status(std::string_view kind, const kube::Resource& resource, const api::Metadata& object,
+                              const json::object& status, controller::WriteDone done) {
+  json::object patch{{"metadata", json::object{{"uid", object.uid}}}};
+  patch["status"] = status;
+  write_object(kind,
                {.verb = kube::Verb::kPatch,
-                .path = pool_resource().path({}, pool.key.name, "status"),
+                .path = resource.path({}, object.key.name, "status"),
                 .body = json::serialize(patch),
                 .content_type = kube::kMergePatch,
                 .priority = kube::Priority::kLow},
+               std::move(done));
+}
+
+void ApiHandler::write_pool_status(const api::Metadata& pool, const api::PoolStatus& status,
+                                   controller::WriteDone done) {
+  patch_status(api::kPoolKind, pool_resource(), pool, api::write_status(status), std::move(done));
+}
+
+void ApiHandler::write_evacuation_status(const api::Evacuation& evacuation, const api::EvacuationStatus& status,
+                                         controller::WriteDone done) {
+  patch_status(api::kEvacuationKind, evacuation_resource(), evacuation.metadata, api::write_status(status),
                std::move(done));
 }
 

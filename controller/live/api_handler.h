@@ -1,6 +1,9 @@
 #pragma once
 
+#include <boost/json/fwd.hpp>
+
 #include "api/capacity_pool.h"
+#include "api/evacuation.h"
 #include "controller/handler.h"
 #include "controller/kube/events.h"
 #include "controller/live/workload_cache.h"
@@ -21,6 +24,8 @@ class ApiHandler final : public controller::Handler {
   void write_status(const api::Metadata& balancer, const api::BalancerStatus& status,
                     controller::WriteDone done) override;
   void write_pool_status(const api::Metadata& pool, const api::PoolStatus& status, controller::WriteDone done);
+  void write_evacuation_status(const api::Evacuation& evacuation, const api::EvacuationStatus& status,
+                               controller::WriteDone done);
   void adopt_replicas(const api::Metadata& balancer, api::Replicas replicas, controller::WriteDone done) override;
   void record_event(const api::Metadata& balancer, controller::EventType type, std::string_view reason,
                     std::string_view message, controller::EventSource source) override;
@@ -28,6 +33,8 @@ class ApiHandler final : public controller::Handler {
  private:
   void send(kube::Request request, controller::Outcome refusal, controller::WriteDone done);
   void put_scale(std::string path, const controller::ScaleWrite& write, controller::WriteDone done);
+  void patch_status(std::string_view kind, const kube::Resource& resource, const api::Metadata& object,
+                    const boost::json::object& status, controller::WriteDone done);
   void write_object(std::string_view kind, kube::Request request, controller::WriteDone done);
 
   kube::Client& client_;

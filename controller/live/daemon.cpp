@@ -4,6 +4,7 @@
 
 #include "controller/kube/lease.h"
 #include "controller/live/api_handler.h"
+#include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/metrics/metrics.h"
 #include "controller/live/mirror.h"
@@ -43,6 +44,8 @@ class Daemon {
                     controller_options()),
         mirror_(watches_, options.selector, controller_, [this] { on_health(); }),
         pool_mirror_(watches_, options.selector, controller_.pools(), pool_status_writer()),
+        evacuation_mirror_(watches_, options.selector, controller_.evacuations(), evacuation_status_writer(),
+                           [this] { request_turn(); }),
         timer_(loop_) {
     client_.set_observer([this](kube::Verb verb, int code) { metrics_.count_request(verb, code); });
     client_.set_write_guard([this] { return is_leader(); });
@@ -92,6 +95,11 @@ class Daemon {
                             : std::bind_front(&ApiHandler::write_pool_status, &writer_);
   }
 
+  controller::Evacuations::StatusWriter evacuation_status_writer() {
+    return options_.dry_run ? controller::Evacuations::StatusWriter()
+                            : std::bind_front(&ApiHandler::write_evacuation_status, &writer_);
+  }
+
   kube::ElectionOptions election_options(const LeaseName& lease) {
     const std::string& own = options_.cluster.pod_namespace;
     const std::string ns = !lease.ns.empty() ? lease.ns : own.empty() ? "kube-system" : own;
@@ -127,7 +135,7 @@ class Daemon {
 
   void take_turn() {
     turn_requested_ = false;
-    if (stopping_ || !synced_ || !is_leader()) {
+    if (stopping_ || !synced_ || !evacuation_mirror_.answered() || !is_leader()) {
       return;
     }
     const api::Time next = controller_.run();
@@ -237,9 +245,11 @@ class Daemon {
       for (const Feed* feed : feeds()) {
         vitals.watches.emplace_back(feed->name(), !feed->fresh());
       }
-      // Balancers are served without pools, so this one has no say in readiness.
-      if (const Feed* feed = pool_mirror_.feed()) {
-        vitals.watches.emplace_back(feed->name(), !feed->fresh());
+      // Balancers are served without these, so they have no say in readiness.
+      for (const Feed* feed : {pool_mirror_.feed(), evacuation_mirror_.feed()}) {
+        if (feed != nullptr) {
+          vitals.watches.emplace_back(feed->name(), !feed->fresh());
+        }
       }
       return metrics_.scrape(controller_, vitals);
     }
@@ -266,6 +276,7 @@ class Daemon {
   controller::Controller controller_;
   Mirror mirror_;
   PoolMirror pool_mirror_;
+  EvacuationMirror evacuation_mirror_;
   kube::Timer timer_;
   std::optional<kube::HttpServer> server_;
   std::optional<kube::LeaderElector> elector_;

@@ -233,7 +233,9 @@ bool KindCache::complete(Entry& entry) const {
     behaviour = entry.watched->behaviour;
     behaviour.ready = ready_field_.read(behaviour.ready);
   }
-  return std::exchange(workload.behaviour, behaviour) != behaviour;
+  const auto labels = watched ? entry.watched->node_labels : nullptr;
+  const bool relabelled = std::exchange(workload.node_labels, labels) != labels;
+  return std::exchange(workload.behaviour, behaviour) != behaviour || relabelled;
 }
 
 void KindCache::complete_all() {

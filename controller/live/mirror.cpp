@@ -15,7 +15,8 @@ namespace {
 /// etcd counts all the remaining keys for each page, so small pages make a long list slow.
 constexpr int kPodsPerPage = 2000;
 
-/// No schema bounds how deep they nest, and one Balancer that does not parse would hold up the watch of all.
+}  // namespace
+
 std::string without_managed_fields(std::string_view object) {
   std::string text(object);
   if (const auto fields = kube::json_member(kube::json_member(object, "metadata").value_or("{}"), "managedFields")) {
@@ -23,8 +24,6 @@ std::string without_managed_fields(std::string_view object) {
   }
   return text;
 }
-
-}  // namespace
 
 api::Balancer decode_balancer(kube::RawObject object) {
   // Room for a usual Balancer's whole tree, so that parsing it allocates nothing.

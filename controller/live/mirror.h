@@ -7,6 +7,9 @@
 
 namespace ballast::live {
 
+/// No schema bounds how deep they nest, and one object that does not parse would hold up the watch of all.
+std::string without_managed_fields(std::string_view object);
+
 /// Throws a std::exception if the bytes are not JSON, or not a named object.
 api::Balancer decode_balancer(kube::RawObject object);
 

@@ -13,6 +13,7 @@ namespace {
 void prune(api::BalancerSpec& spec) {
   spec.strategy = {};
   spec.paused = false;
+  spec.policy.group_by.clear();
   if (auto& fallback = spec.policy.fallback) {
     *fallback = {.startup_timeout = fallback->startup_timeout};
   }

@@ -1,5 +1,7 @@
 #include "controller/sim/daemon.h"
 
+#include "api/labels.h"
+
 namespace ballast::sim {
 namespace {
 
@@ -56,6 +58,7 @@ controller::Workload as_first_read(const Workload& workload) {
   if (spec.kind != Kind::kCustom) {
     read.pod_labels = spec.labels;
   }
+  read.node_labels = api::shared(api::overlay(spec.node_labels, api::node_labels(spec.node_selector)));
   if (spec.has_selector) {
     read.selector.emplace();
     for (const auto& [key, value] : spec.labels) {
@@ -144,6 +147,9 @@ void Daemon::start() {
   for (const auto& entry : pools_) {
     controller_->pools().put(entry.second);
   }
+  for (const auto& entry : evacuations_) {
+    controller_->evacuations().put(entry.second);
+  }
   for (const auto& entry : balancers_.all()) {
     controller_->put_balancer(entry.second);
   }
@@ -186,6 +192,20 @@ void Daemon::apply_pool(const std::string& name, api::PoolSpec spec) {
   on_pool.tell(pool);
   deliver(pool_news_, network.balancer_delay,
           [this, copy = pool]() mutable { controller_->pools().put(std::move(copy)); });
+}
+
+void Daemon::apply_evacuation(const std::string& name, api::EvacuationSpec spec) {
+  api::Evacuation& stored = evacuations_[name];
+  stored = {.metadata = {.key = {.name = name}, .generation = stored.metadata.generation + 1}, .spec = std::move(spec)};
+  on_evacuation.tell();
+  deliver(pool_news_, network.balancer_delay,
+          [this, copy = stored]() mutable { controller_->evacuations().put(std::move(copy)); });
+}
+
+void Daemon::remove_evacuation(const std::string& name) {
+  evacuations_.erase(name);
+  on_evacuation.tell();
+  deliver(pool_news_, network.balancer_delay, [this, name] { controller_->evacuations().erase(name); });
 }
 
 void Daemon::run_at(Time time) {

@@ -69,6 +69,10 @@ class Daemon : private controller::Workloads, private controller::Handler {
   void stall_workloads(Duration duration) { stall(workload_news_, duration); }
   /// Creates or replaces a CapacityPool.
   void apply_pool(const std::string& name, api::PoolSpec spec);
+  /// Creates or replaces an Evacuation, or deletes one. The news comes with that of pools.
+  void apply_evacuation(const std::string& name, api::EvacuationSpec spec);
+  void remove_evacuation(const std::string& name);
+  const std::map<std::string, api::Evacuation>& evacuations() const { return evacuations_; }
   /// When it last started.
   Time started() const { return started_; }
   /// The latest that this run can have heard of a change to a pod at `time`.
@@ -82,6 +86,8 @@ class Daemon : private controller::Workloads, private controller::Handler {
   /// The controller is told that a write to this workload has conflicted, failed or been refused.
   Listeners<const Workload&> on_not_scaled;
   Listeners<const api::CapacityPool&> on_pool;
+  /// One has been applied or removed.
+  Listeners<> on_evacuation;
   Listeners<const Event&> on_event;
 
  private:
@@ -129,6 +135,7 @@ class Daemon : private controller::Workloads, private controller::Handler {
   std::map<WorkloadKey, Cached> cache_;
   std::set<controller::GroupKind> watched_kinds_;
   std::map<std::string, api::CapacityPool> pools_;
+  std::map<std::string, api::Evacuation> evacuations_;
   std::unique_ptr<controller::Controller> controller_;
   /// Counts starts and stops.
   std::uint64_t run_ = 0;

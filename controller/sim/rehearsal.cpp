@@ -124,6 +124,12 @@ class Actor {
     }
   }
 
+  void operator()(const api::EvacuationSpec& spec) {
+    const std::string name = "event-" + std::to_string(++evacuations_);
+    simulation_.daemon.apply_evacuation(name, spec);
+    at_end([this, name] { simulation_.daemon.remove_evacuation(name); });
+  }
+
  private:
   Time now() const { return simulation_.agenda.now(); }
 
@@ -151,6 +157,7 @@ class Actor {
   Cluster& cluster_;
   /// When the incident being played ends.
   Time until_{};
+  int evacuations_ = 0;
   Settings<Id, Maintenance> modes_;
   Settings<std::size_t, std::uint32_t> revisions_;
   Settings<WorkloadKey, bool> dependencies_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/capacity_pool.h"
+#include "api/evacuation.h"
 #include "controller/sim/cluster/fleet.h"
 #include "controller/sim/cluster/objects.h"
 
@@ -80,7 +81,7 @@ struct Incident {
   std::optional<Duration> every;
   std::string description;
   std::variant<HostOutage, HostReclaim, HostMaintenance, Release, DependencyOutage, PodQuota, Refusal, Rivalry,
-               DemandChange, SpecChange>
+               DemandChange, SpecChange, api::EvacuationSpec>
       action;
 };
 

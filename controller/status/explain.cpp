@@ -30,6 +30,16 @@ std::string outlook(const api::BalancerSpec& spec, const policy::Decision& decis
   return blocked.empty() ? "" : "; " + blocked;
 }
 
+std::string explain_emptying(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index) {
+  if (spec.targets[index].drain) {
+    return "it is drained";
+  }
+  const std::string evacuated = "it is evacuated by " + spec.targets[index].evacuation;
+  const api::Replicas needed = decision.targets[index].duty.needed;
+  return needed == 0 ? evacuated
+                     : fmt::format("{}, but runs {}: {}", evacuated, needed, explain_no_room(spec, decision));
+}
+
 bool only_drops_a_refused_replica(const policy::TargetDecision& target) {
   const policy::Observation& seen = target.seen;
   return seen.refused_by_quota && target.size == seen.size - 1 && target.size >= seen.live;
@@ -68,7 +78,7 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
     case Reason::kReturn:
       return fmt::format("its share is {}, and substitutes that are no longer needed go", duty.share);
     case Reason::kDrain:
-      return "it is drained";
+      return explain_emptying(spec, decision, index);
     case Reason::kQueue:
       return fmt::format("its queue grants {}", target.desired);
     case Reason::kReclaim:
@@ -86,7 +96,8 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
     aside = fmt::format(", as the queue of {} grants {}", spec.targets[capped - decision.targets.begin()].name,
                         capped->desired);
   }
-  return fmt::format("its share of {} replicas by {} is {}{}", spec.replicas.value_or(0),
+  return fmt::format("its share of {} replicas by {}{} is {}{}", spec.replicas.value_or(0),
+                     spec.policy.group_by.empty() ? "" : "group and ",
                      spec.policy.name == api::PolicyName::kPriority ? "priority" : "proportion", duty.share, aside);
 }
 
@@ -134,6 +145,27 @@ std::string explain_blocked_drain(const api::BalancerSpec& spec, const policy::D
   }
   return fmt::format("the drain cannot finish: the other targets take only {} of {} replicas; {}", taken,
                      *spec.replicas, join_few(limits));
+}
+
+std::string explain_no_room(const api::BalancerSpec& spec, const policy::Decision& decision) {
+  std::vector<std::string> limits;
+  for (std::size_t i = 0; i < spec.targets.size(); ++i) {
+    const api::Target& other = spec.targets[i];
+    const policy::TargetDecision& target = decision.targets[i];
+    if (other.is_emptying()) {
+      continue;
+    }
+    if (!target.estimate.healthy()) {
+      limits.push_back(
+          fmt::format("{} cannot run more ({})", api::quote(other.name), to_string(target.estimate.cause)));
+    } else if (target.estimate.ceiling <= target.duty.needed) {
+      limits.push_back(api::quote(other.name) + " is not starting its new replicas");
+    } else {
+      limits.push_back(
+          explain_limit(other, {.share = target.duty.needed, .limits = target.duty.limits}, *spec.replicas));
+    }
+  }
+  return limits.empty() ? "its Balancer has no target that is not evacuated or drained" : join_few(limits);
 }
 
 std::string explain_shortfalls(const api::BalancerSpec& spec, const policy::Decision& decision) {

@@ -17,6 +17,9 @@ std::string explain_wait(const api::BalancerSpec& spec, const policy::Decision& 
 /// Why a drain could not finish however healthy the other targets were; empty if it could.
 std::string explain_blocked_drain(const api::BalancerSpec& spec, const policy::Decision& decision);
 
+/// Why the other targets cannot take all the replicas of the evacuated ones.
+std::string explain_no_room(const api::BalancerSpec& spec, const policy::Decision& decision);
+
 /// Such as `spot is 3 short (Unschedulable)`, for the first few short targets.
 std::string explain_shortfalls(const api::BalancerSpec& spec, const policy::Decision& decision);
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "api/text.h"
+#include "controller/cache/labels.h"
 #include "controller/status/conditions.h"
 
 namespace ballast::controller {
@@ -72,6 +73,8 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];
     status.targets.push_back(target_status(spec.targets[i], survey.notes[i], target));
+    status.targets.back().group = group_of(spec, spec.targets[i]);
+    status.targets.back().evacuation = spec.targets[i].evacuation;
     status.targets.back().reset_to = survey.views[i].reset_to;
     if (survey.notes[i].obstacle == Obstacle::kUnreadable) {
       status.targets.back().last_size = last_size(status.targets.back(), previous);
@@ -91,7 +94,8 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
   return status;
 }
 
-api::BalancerStatus status_of_invalid(const api::Balancer& balancer, const api::BalancerStatus& previous, Time now) {
+api::BalancerStatus status_of_invalid(const api::Balancer& balancer, const api::Problems& problems,
+                                      const api::BalancerStatus& previous, Time now) {
   api::BalancerStatus status = previous;
   status.observed_generation = balancer.metadata.generation;
   status.replicas = std::min(status.replicas, balancer.spec.replicas.value_or(status.replicas));
@@ -99,7 +103,7 @@ api::BalancerStatus status_of_invalid(const api::Balancer& balancer, const api::
     status.selector.clear();
   }
   Conditions conditions(previous.conditions, balancer.metadata.generation, now);
-  set_invalid(conditions, balancer.problems);
+  set_invalid(conditions, problems);
   status.conditions = conditions.take();
   return status;
 }

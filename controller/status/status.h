@@ -9,7 +9,8 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
                                  const policy::Decision& decision, const api::BalancerStatus& previous, Time now);
 
 /// The status of a Balancer with a bad spec. Its figures, and with them its memory, stay as they were.
-api::BalancerStatus status_of_invalid(const api::Balancer& balancer, const api::BalancerStatus& previous, Time now);
+api::BalancerStatus status_of_invalid(const api::Balancer& balancer, const api::Problems& problems,
+                                      const api::BalancerStatus& previous, Time now);
 
 /// What is left of a status under upstream's CRD.
 api::BalancerStatus pruned(const api::BalancerStatus& status);

@@ -17,6 +17,8 @@ crds:
 watchNamespace: ""
 # With watchNamespace, still add the ClusterRole that CapacityPools need.
 poolAccess: false
+# The same for Evacuations.
+evacuationAccess: false
 # Serve only the Balancers with these labels, such as "shard=a".
 selector: ""
 # Empty means the release's full name, so each part of a split cluster elects its own leader.

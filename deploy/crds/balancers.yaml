@@ -163,6 +163,14 @@ spec:
                     description: proportional shares replicas by weight; priority fills the targets in order.
                     type: string
                     enum: [proportional, priority]
+                  groupBy:
+                    description: >-
+                      A label's key, such as topology.kubernetes.io/zone. Replicas go first to the groups of targets
+                      with one value of it, by their summed weights or, under priority, evenly. The policy then applies
+                      within each, and cover stays in its group while it can. Every target but a standby needs the label.
+                    type: string
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?$
                   proportions:
                     description: The settings of the proportional policy.
                     type: object
@@ -385,6 +393,13 @@ spec:
                         While true, the target takes only what the others cannot hold or cannot start. It needs no
                         weight.
                       type: boolean
+                    labels:
+                      description: >-
+                        What groupBy and Evacuations know the target by, over the nodeSelector and the single-valued
+                        required node affinity of its workload.
+                      type: object
+                      additionalProperties:
+                        type: string
                     queue:
                       description: The queue of a CapacityPool that grants this target's replicas.
                       type: object
@@ -512,6 +527,12 @@ spec:
                       description: The size that another writer keeps giving the workload.
                       type: integer
                       format: int32
+                    group:
+                      description: Its label under groupBy, as KEY=VALUE.
+                      type: string
+                    evacuation:
+                      description: The Evacuation that matches it.
+                      type: string
                     lastSize:
                       description: While the workload cannot be read, the size it last had or was heading for.
                       type: integer

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <utility>
 
+#include "policy/evacuation.h"
 #include "policy/pacing/keep.h"
 #include "policy/pacing/shrink.h"
 
@@ -48,11 +49,12 @@ class Pacer {
 
   void run() {
     take_stock();
-    const std::vector<Range> ranges = ranges_for(situation_, decision_, memory_, clock_);
+    std::vector<Range> ranges = ranges_for(situation_, decision_, memory_, clock_);
+    keep_evacuated(situation_, decision_, ranges);
     // Drained targets get the first call on what may be released.
     for (const bool drained : {true, false}) {
       for (std::size_t i = 0; i < ranges.size(); ++i) {
-        if (situation_.spec.targets[i].drain == drained) {
+        if (situation_.spec.targets[i].is_emptying() == drained) {
           step(i, ranges[i]);
         }
       }
@@ -195,7 +197,7 @@ class Pacer {
     const TargetView& view = situation_.targets[i];
     const TargetDecision& target = decision_.targets[i];
     const bool shrinking = target.desired < view.size;
-    if (spec.drain) {
+    if (spec.is_emptying()) {
       return Reason::kDrain;
     }
     if (target.desired >= view.grant.replicas) {

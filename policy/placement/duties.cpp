@@ -4,6 +4,9 @@
 #include <array>
 #include <cassert>
 #include <numeric>
+#include <tuple>
+
+#include "policy/placement/groups.h"
 
 namespace ballast::policy {
 namespace {
@@ -47,14 +50,27 @@ std::vector<Replicas> spread_all(const Rules& rules, std::span<const Bounds> bou
   std::vector<Replicas> sizes(limits.size());
   std::ranges::transform(limits, sizes.begin(), &Limits::min);
   Replicas rest = rules.total() - std::reduce(sizes.begin(), sizes.end());
-  const Tier* regular = &rules.regular;
-  const Tier* standby = &rules.standby;
-  for (const auto& [tier, level] :
-       {std::pair{regular, 0}, {regular, 1}, {standby, 0}, {standby, 1}, {regular, 2}, {standby, 2}}) {
-    if (rest > 0) {
-      apply(level);
-      rest = spread(*tier, limits, sizes, rest);
+  const auto offer = [&](const Tier& tier, std::initializer_list<std::size_t> levels,
+                         std::span<const Replicas> quotas = {}) {
+    for (const std::size_t level : levels) {
+      if (rest > 0 && !tier.order.empty()) {
+        apply(level);
+        rest = spread(rules.groups, tier, limits, sizes, rest, quotas);
+      }
     }
+  };
+  // Cover stays in its group while it can.
+  if (!rules.groups.weights.empty()) {
+    const std::vector<Replicas> quotas = quotas_of(rules.groups, sizes, rest);
+    offer(rules.regular, {0, 1}, quotas);
+    offer(rules.standby, {0, 1}, quotas);
+  }
+  for (const auto& [regular, standby] :
+       {std::tie(rules.regular, rules.standby), std::tie(rules.evacuated, rules.evacuated_standby)}) {
+    offer(regular, {0, 1});
+    offer(standby, {0, 1});
+    offer(regular, {2});
+    offer(standby, {2});
   }
   return sizes;
 }

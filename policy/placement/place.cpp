@@ -1,8 +1,10 @@
 #include "policy/placement/place.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "policy/placement/apportion.h"
+#include "policy/placement/groups.h"
 
 namespace ballast::policy {
 namespace {
@@ -45,6 +47,35 @@ void order_by_priority(const api::BalancerSpec& spec, Rules& rules) {
   }
 }
 
+/// Takes the evacuated targets out of `tier`, as a tier like it.
+Tier split_off_evacuated(const api::BalancerSpec& spec, Tier& tier) {
+  const auto is_evacuated = [&](std::size_t i) { return spec.targets[i].is_evacuated(); };
+  Tier evacuated{.policy = tier.policy, .method = tier.method};
+  std::ranges::copy_if(tier.order, std::back_inserter(evacuated.order), is_evacuated);
+  std::erase_if(tier.order, is_evacuated);
+  return evacuated;
+}
+
+/// With nowhere to go, nothing moves: not even from one evacuated target to another.
+void set_evacuated_aside(const api::BalancerSpec& spec, Rules& rules) {
+  if (std::ranges::all_of(spec.targets, &api::Target::is_emptying)) {
+    return;
+  }
+  rules.evacuated = split_off_evacuated(spec, rules.regular);
+  rules.evacuated_standby = split_off_evacuated(spec, rules.standby);
+  for (std::size_t i = 0; i < spec.targets.size(); ++i) {
+    if (!spec.targets[i].is_evacuated()) {
+      continue;
+    }
+    // One that the policy gives only its minimum may still be needed for that.
+    if (!spec.targets[i].standby && std::ranges::count(rules.evacuated.order, i) == 0) {
+      rules.limits[i].cap(rules.limits[i].min);
+      rules.evacuated_standby.order.push_back(i);
+    }
+    rules.limits[i].min = 0;
+  }
+}
+
 /// Fills targets in order. What one with stuck pods owes moves down the list.
 Replicas fill(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Replicas count,
               std::span<const PodCounts> pods) {
@@ -68,6 +99,25 @@ Replicas substitute(const Rules& rules, std::span<Replicas> sizes, std::span<con
   Tier healthy = rules.regular;
   std::erase_if(healthy.order, [&](std::size_t i) { return pods[i].stuck > 0; });
   return spread(healthy, rules.limits, sizes, owed);
+}
+
+/// Adds `count` replicas by group, and then the substitutes for what targets with stuck pods owe.
+Replicas place_in_groups(const Rules& rules, std::span<Replicas> sizes, Replicas count,
+                         std::span<const PodCounts> pods) {
+  std::vector<Replicas> covered(sizes.begin(), sizes.end());
+  const Replicas overflow = spread(rules.groups, rules.regular, rules.limits, sizes, count);
+  if (pods.empty()) {
+    return overflow;
+  }
+  std::vector<Limits> limits = rules.limits;
+  for (std::size_t i = 0; i < pods.size(); ++i) {
+    limits[i].cap(pods[i].stuck > 0 ? pods[i].total - pods[i].stuck : api::kMaxReplicas);
+    count += covered[i] - limits[i].min;
+    covered[i] = limits[i].min;
+  }
+  const Replicas uncovered = spread(rules.groups, rules.regular, limits, covered, count);
+  std::ranges::transform(sizes, covered, sizes.begin(), std::ranges::max);
+  return uncovered;
 }
 
 }  // namespace
@@ -107,6 +157,8 @@ Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key) {
   } else {
     order_by_priority(spec, rules);
   }
+  rules.groups = groups_of(spec, rules);
+  set_evacuated_aside(spec, rules);
   return rules;
 }
 
@@ -137,7 +189,9 @@ Placement place(const Rules& rules, std::span<const PodCounts> pods) {
   placement.missing = std::max<Replicas>(-rest, 0);
   rest += placement.missing;
 
-  if (rules.regular.policy == api::PolicyName::kPriority) {
+  if (!rules.groups.weights.empty()) {
+    placement.overflow = place_in_groups(rules, placement.replicas, rest, pods);
+  } else if (rules.regular.policy == api::PolicyName::kPriority) {
     placement.overflow = fill(rules.regular, rules.limits, placement.replicas, rest, pods);
   } else {
     placement.overflow = spread(rules.regular, rules.limits, placement.replicas, rest);

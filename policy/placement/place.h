@@ -30,6 +30,17 @@ struct Tier {
   std::vector<std::size_t> order;
 };
 
+/// The groups that `groupBy` makes; all empty without it.
+struct Groups {
+  static constexpr std::size_t kNone = api::kMaxTargets;
+
+  /// Each target's group, or kNone for one that serves no group in particular.
+  std::vector<std::size_t> of;
+  /// Each group's weight, in the order that breaks ties.
+  std::vector<std::int64_t> weights;
+  api::Method method = api::Method::kDHondt;
+};
+
 /// A valid spec with its names, percentages and drains resolved. Vectors here and elsewhere in `policy` follow
 /// `spec.targets`.
 struct Rules {
@@ -37,6 +48,10 @@ struct Rules {
   std::vector<Limits> limits;
   Tier regular;
   Tier standby;
+  /// The same two of the evacuated targets, which take only what no other can.
+  Tier evacuated;
+  Tier evacuated_standby;
+  Groups groups;
 
   /// `replicas`, or the minima if they add up to more.
   Replicas total() const;
@@ -67,7 +82,8 @@ struct Placement {
   Replicas overflow = 0;
 };
 
-/// Upstream's placement. With no `pods`, nothing is stuck, and the result is each target's share.
+/// Upstream's placement, by group if there are any. With no `pods`, nothing is stuck, and the result is each target's
+/// share.
 Placement place(const Rules& rules, std::span<const PodCounts> pods = {});
 
 }  // namespace ballast::policy

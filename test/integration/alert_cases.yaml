@@ -197,3 +197,21 @@ tests:
         summary: Scale writes by ballast keep failing
         runbook_url: docs/runbook.md#ballastscalewritesfailing
   - {alertname: BallastScaleWritesFailing, eval_time: 30m}
+
+- name: an evacuation is held up, and then finishes
+  interval: 1m
+  input_series:
+  - series: ballast_evacuation_remaining_replicas{job="ballast", instance="one", evacuation="inc-42"}
+    values: 2x19 0x10
+  - series: ballast_evacuation_blocked_targets{job="ballast", instance="one", evacuation="inc-42"}
+    values: 0x30
+  alert_rule_test:
+  - {alertname: BallastEvacuationUnfinished, eval_time: 14m}
+  - alertname: BallastEvacuationUnfinished
+    eval_time: 15m
+    exp_alerts:
+    - exp_labels: {job: ballast, evacuation: inc-42, severity: warning}
+      exp_annotations:
+        summary: Evacuation inc-42 has not emptied its targets in 15 minutes
+        runbook_url: docs/runbook.md#ballastevacuationunfinished
+  - {alertname: BallastEvacuationUnfinished, eval_time: 21m}

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "api/file.h"
+#include "test/integration/harness/evacuation.h"
 #include "test/integration/harness/harness.h"
 #include "test/integration/harness/roomy_pool.h"
 
@@ -60,7 +61,8 @@ TEST(Docs, EveryAlertLinksToItsRunbookEntry) {
 
 TEST(Docs, TheRunbookHasAnEntryForEveryReasonAndCause) {
   // They are the quoted CamelCase words of the files that set conditions, and of the tables of names.
-  std::string code = read("controller/status/conditions.cpp") + read("controller/pools/status.cpp");
+  std::string code = read("controller/status/conditions.cpp") + read("controller/pools/status.cpp") +
+                     read("controller/evacuations/progress.cpp");
   for (const auto& [file, table] :
        {std::pair{"api/obstacle.cpp", "kObstacleNames"}, std::pair{"policy/decision.cpp", "kCauseNames"},
         std::pair{"controller/pools/explain.cpp", "kNames"}}) {
@@ -82,7 +84,8 @@ TEST_F(MetricsPage, HasTheNamesTypesAndLabelsOfAScrape) {
   create(balancer({.replicas = 2, .targets = {"a", {"b", pool.claim()}}}));
   start_daemon();
   ASSERT_TRUE(balanced());
-  AWAIT(daemon().metric("ballast_queue_namespace_used_replicas"));
+  const LocalEvacuation evacuation(*this, "zone: c");
+  AWAIT(daemon().metric("ballast_queue_namespace_used_replicas") && daemon().metric("ballast_evacuation_targets"));
   const std::string scrape = daemon().scrape();
   const std::string page = read("docs/reference/metrics.md");
   EXPECT_EQ(extract(page, R"(^\| `([a-z_]+)` \| (gauge|counter|histogram) .*)", R"(\1 \2)"),

@@ -319,7 +319,7 @@ class CrdFaults : public Faults {
 TEST_F(CrdFaults, TheCrdIsInstalledLateAndThenDeleted) {
   create_deployments({"a", "b"});
   start_daemon();
-  AWAIT(answers(404) >= 2);
+  AWAIT(answers(404) >= 6);
   const std::string logs = daemon().logs();
   EXPECT_TRUE(contains(logs, "no CRD balancers.balancer.x-k8s.io. Install it"));
   EXPECT_EQ(logs.find("no CRD"), logs.rfind("no CRD"));

@@ -178,7 +178,7 @@ TEST_F(Install, ForOneNamespaceFromAnotherThatAllowsOnlyRestrictedPods) {
   Cluster home(ControlPlane::shared());
   kubectl({"label", "namespace", home.name_space(), "pod-security.kubernetes.io/enforce=restricted"});
   const Release release{*this, home.name_space()};
-  release.install({"--set=crds.install=false,poolAccess=true,watchNamespace=" + name_space()});
+  release.install({"--set=crds.install=false,poolAccess=true,evacuationAccess=true,watchNamespace=" + name_space()});
   create_service();
   ASSERT_NO_FATAL_FAILURE(expect_to_serve(release));
   expect_no_more_than_it_needs(release);

@@ -205,6 +205,9 @@ TEST_F(Queues, AnInstanceForOneNamespaceLeavesAPoolThatAdmitsOthers) {
 
 TEST_F(Queues, WithoutThePermissionOnlyClaimantsNotice) {
   apply(pool());
+  kubectl({"create", "clusterrole", name_space(), "--verb=list,watch", "--resource=evacuations"});
+  kubectl({"create", "clusterrolebinding", name_space(), "--clusterrole", name_space(), "--serviceaccount",
+           name_space() + ":no-pools"});
   start_daemon({.kubeconfig = account("no-pools", R"([{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}])")});
   AWAIT(daemon().ready());
   ASSERT_TRUE(falls_silent());
@@ -286,7 +289,10 @@ TEST_F(ClusterWideQueues, ANamespaceThatLosesItsAccessStillCountsAfterARestart) 
 
 class QueuesWithoutCrd : public Queues {
  protected:
-  QueuesWithoutCrd() : Queues({"--no-crds", "--no-controller-manager"}) { install_crds(balancer_crd()); }
+  QueuesWithoutCrd() : Queues({"--no-crds", "--no-controller-manager"}) {
+    install_crds(balancer_crd());
+    install_crds(api::read_file(source_dir() / "deploy/crds/evacuations.yaml"));
+  }
 };
 
 TEST_F(QueuesWithoutCrd, AreQuietUntilClaimedAndWorkOnceItIsInstalled) {

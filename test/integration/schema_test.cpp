@@ -34,11 +34,12 @@ Json fullest() {
   const Json object = balancer(
       {.replicas = 4,
        .targets = {"a", {"b", R"({minReplicas: 0, maxReplicas: 9, minPercent: 0, maxPercent: 100, drain: false,
-                                  standby: false, queue: {pool: p, path: q, partition: r}})"}},
+                                  standby: false, labels: {zone: b}, queue: {pool: p, path: q, partition: r}})"}},
        .fallback = "{startupTimeoutSeconds: 1, readinessTimeoutSeconds: 1, recoverySeconds: 1, probeReplicas: 1}",
        .spec = R"({paused: false, strategy: {maxSurge: 1, maxUnavailable: 1},
                    selector: {matchExpressions: [{key: tier, operator: In, values: [front]}]},
-                   policy: {proportions: {method: Webster, tieBreak: Name}, priorities: {targetOrder: [a, b]}}})"});
+                   policy: {groupBy: zone, proportions: {method: Webster, tieBreak: Name},
+                            priorities: {targetOrder: [a, b]}}})"});
   return merged(object, "metadata: {labels: {a: b}, annotations: {a: b}, finalizers: [example.com/a]}");
 }
 
@@ -108,6 +109,7 @@ class Schema : public ClusterTest {
 TEST_F(Schema, BothAccept) {
   expect_verdicts({balancer({}),
                    fullest(),
+                   with_targets(1),
                    with_targets(256),
                    with_order("b"),
                    with_order("b, a"),
@@ -148,7 +150,7 @@ TEST_F(Schema, BothRefuse) {
                    with_metadata("annotations: {a/b/c: d}"),
                    with_metadata("annotations: {a: " + std::string(256 << 10, 'a') + "}"),
                    with_metadata("ownerReferences: [{kind: ConfigMap}]"),
-                   with_targets(1),
+                   with_targets(0),
                    with_targets(257),
                    with_target("name: a"),
                    with_target("name: " + too_long),

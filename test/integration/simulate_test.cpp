@@ -41,6 +41,15 @@ Json score_with(const std::string& name, const std::string& spec, const std::str
   return score_of(simulate({"-f", "-", "-s", dir.write("s.yaml", scenario), "-o", "json"}, manifests));
 }
 
+TEST(SimulateEvacuation, LosesNothingAndMustMatchATarget) {
+  const std::string scenario = "{duration: 10m, events: [{at: 1m, evacuate: {zone: zone-a}}]}";
+  EXPECT_EQ(text_at(final_sizes(scenario), ""), R"({"a":0,"b":5,"c":4})");
+  const Outcome undone = play("{duration: 10m, events: [{at: 1m, for: 5m, evacuate: {zone: zone-a}}]}",
+                              {"--expect-min-ready=9", "-o=json"});
+  EXPECT_EQ(text_at(score_of(undone), "/finalSizes"), R"({"a":3,"b":3,"c":3})");
+  EXPECT_PRED2(contains, play("{duration: 10m, events: [{at: 1m, evacuate: {zone: z}}]}").err, "matches no target");
+}
+
 TEST(Simulate, ScoresAnOutageAsWorkedOutOnPaper) {
   // Three of nine pods are lost for the timeout and a start, 70 s. Substitutes come at 60 s, and when they serve
   // the three stuck pods are cut to one, so 3 x 10 s + 1 x 470 s are extra.

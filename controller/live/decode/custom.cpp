@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include "api/labels.h"
 #include "api/manifest/field.h"
+#include "api/manifest/labels_json.h"
 #include "controller/kube/wire/json_scan.h"
 #include "controller/live/decode/common.h"
 #include "controller/live/decode/skim.h"
@@ -54,6 +56,19 @@ policy::Behaviour read_behaviour(std::string_view object) {
           .ready = count(value_at(object, {"status", "readyReplicas"}))};
 }
 
+/// From its pod template, or else from the spec itself, where many operators have the same two fields.
+api::Labels read_node_labels(std::string_view object) {
+  const std::string_view in_template = value_at(object, {"spec", "template", "spec"});
+  const std::string_view pod = in_template.empty() ? value_at(object, {"spec"}) : in_template;
+  boost::json::object fields;
+  for (const std::string_view key : {"nodeSelector", "affinity"}) {
+    boost::json::error_code unreadable;
+    fields[key] = boost::json::parse(value_at(pod, {key}), unreadable);
+  }
+  api::Problems ignored;
+  return api::read_node_labels(api::Field(boost::json::value(std::move(fields)), ignored));
+}
+
 /// A CRD's schema is named for its group backwards, its version and its kind.
 std::string schema_name(std::string_view group, std::string_view version, std::string_view kind) {
   std::string name;
@@ -73,7 +88,8 @@ SkimmedWorkload skim_custom(kube::RawObject object) {
           .workload = {.uid = text_at(metadata, "uid"),
                        .resource_version = text_at(metadata, "resourceVersion"),
                        .behaviour = read_behaviour(object.bytes),
-                       .manager = manager_of(value_at(metadata, {"managedFields"}))}};
+                       .manager = manager_of(value_at(metadata, {"managedFields"})),
+                       .node_labels = api::shared(read_node_labels(object.bytes))}};
 }
 
 std::optional<bool> declares_ready_replicas(std::string_view openapi, const controller::GroupKind& type,

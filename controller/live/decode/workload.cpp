@@ -1,3 +1,4 @@
+#include "api/labels.h"
 #include "controller/live/decode/common.h"
 #include "controller/live/decode/proto.h"
 #include "controller/live/decode/skim.h"
@@ -14,6 +15,11 @@ constexpr std::uint32_t kReplicas = 1;
 constexpr std::uint32_t kSelector = 2;
 constexpr std::uint32_t kTemplate = 3;
 }  // namespace spec
+
+namespace pod_spec {
+constexpr std::uint32_t kNodeSelector = 7;
+constexpr std::uint32_t kAffinity = 18;
+}  // namespace pod_spec
 
 namespace stateful_set {
 // Of its spec.
@@ -64,23 +70,49 @@ std::int32_t count(std::string_view message, std::uint32_t number) {
   return static_cast<std::int32_t>(as_count(proto::integer(message, number)));
 }
 
-/// A LabelSelector: matchLabels, then matchExpressions of key, operator and values.
-api::Selector read_selector(std::string_view message) {
+api::Selector read_label_map(std::string_view message, std::uint32_t number) {
   api::Selector selector;
-  proto::each(message, 1, [&](std::string_view label) {
+  proto::each(message, number, [&](std::string_view label) {
     const auto [key, value] = proto::entry(label);
     selector.requirements.push_back({.key = std::string(key), .values = {std::string(value)}});
   });
+  return selector;
+}
+
+/// A key, an operator and values.
+api::Requirement read_expression(std::string_view expression, api::Operator op) {
+  api::Requirement requirement{.key = std::string(protobuf_field(expression, 1)), .op = op};
+  proto::each(expression, 3, [&](std::string_view value) { requirement.values.emplace_back(value); });
+  return requirement;
+}
+
+/// A LabelSelector: matchLabels, then matchExpressions.
+api::Selector read_selector(std::string_view message) {
+  api::Selector selector = read_label_map(message, 1);
   proto::each(message, 2, [&](std::string_view expression) {
     const auto op = api::expression_operator(protobuf_field(expression, 2));
     if (!op) {
       throw kube::DecodeError("a selector has an unknown operator");
     }
-    api::Requirement& requirement = selector.requirements.emplace_back(std::string(protobuf_field(expression, 1)), *op);
-    proto::each(expression, 3, [&](std::string_view value) { requirement.values.emplace_back(value); });
+    selector.requirements.push_back(read_expression(expression, *op));
   });
   selector.requirements.shrink_to_fit();
   return selector;
+}
+
+api::Labels read_node_labels(std::string_view pod) {
+  // Node affinity, what it requires, the terms of that and their expressions are each the first field of the last.
+  const std::string_view required = protobuf_field(protobuf_field(protobuf_field(pod, pod_spec::kAffinity), 1), 1);
+  std::vector<api::Selector> terms;
+  proto::each(required, 1, [&](std::string_view message) {
+    api::Selector& term = terms.emplace_back();
+    proto::each(message, 1, [&](std::string_view expression) {
+      if (protobuf_field(expression, 2) == "In") {
+        term.requirements.push_back(read_expression(expression, api::Operator::kIn));
+      }
+    });
+  });
+  return api::node_labels(read_label_map(pod, pod_spec::kNodeSelector), terms);
 }
 
 /// A Deployment repeats this condition of its ReplicaSets.
@@ -155,6 +187,8 @@ SkimmedWorkload skim_workload(kube::RawObject object, BuiltIn kind) {
   proto::each(protobuf_field(protobuf_field(body, spec::kTemplate), proto::kMetadata), proto::meta::kLabels,
               [&](std::string_view label) { labels.emplace_back(proto::entry(label)); });
   labels.shrink_to_fit();
+  workload.node_labels =
+      api::shared(read_node_labels(protobuf_field(protobuf_field(body, spec::kTemplate), proto::kSpec)));
 
   const std::string_view status = protobuf_field(object.bytes, proto::kStatus);
   workload.behaviour = read_behaviour(kind, body, status);

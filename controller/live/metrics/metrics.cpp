@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "controller/live/metrics/evacuation_series.h"
 #include "controller/live/metrics/pool_series.h"
 #include "controller/live/metrics/series.h"
 
@@ -123,6 +124,7 @@ kube::HttpReply Metrics::scrape(const controller::Controller& controller, const 
       reply.body);
   serialize(impl_->registry.Collect(), reply.body);
   serialize(pool_series(controller.pools()), reply.body);
+  serialize(evacuation_series(controller.evacuations()), reply.body);
   serialize(process_series(), reply.body);
   return reply;
 }

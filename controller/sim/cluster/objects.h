@@ -130,6 +130,8 @@ struct WorkloadSpec {
   /// Its pods' labels, all of which its selector asks for.
   api::Labels labels;
   api::Selector node_selector;
+  /// What the controller reads of its template, over what `node_selector` requires.
+  api::Labels node_labels;
   /// How long a pod stays Pending on its host for images and init containers, beyond the host's own delay.
   Duration pull{};
   /// How long a healthy pod runs before it is Ready.

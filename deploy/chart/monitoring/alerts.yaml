@@ -53,6 +53,17 @@ groups:
     annotations:
       summary: 'Something else claims a target of {{ $labels.namespace }}/{{ $labels.balancer }}'
       runbook_url: docs/runbook.md#ballastcontested
+  - alert: BallastEvacuationUnfinished
+    expr: |
+      max by (job, evacuation) (
+        last_over_time(ballast_evacuation_remaining_replicas{job="ballast"}[2m])
+        + last_over_time(ballast_evacuation_blocked_targets{job="ballast"}[2m])
+      ) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: 'Evacuation {{ $labels.evacuation }} has not emptied its targets in 15 minutes'
+      runbook_url: docs/runbook.md#ballastevacuationunfinished
   - alert: BallastPoolInvalid
     expr: max by (job, pool) (last_over_time(ballast_pool_valid{job="ballast"}[2m])) == 0
     for: 5m

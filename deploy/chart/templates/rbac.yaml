@@ -20,6 +20,7 @@
   verbs: [get, update]
 {{- if not .Values.watchNamespace }}
 {{- include "ballast.poolRules" . }}
+{{- include "ballast.evacuationRules" . }}
 {{- end }}
 {{- range .Values.extraTargets }}
 - apiGroups: [{{ quote .apiGroup }}]
@@ -37,6 +38,15 @@
   verbs: [list, watch]
 - apiGroups: [balancer.x-k8s.io]
   resources: [capacitypools/status]
+  verbs: [patch]
+{{- end }}
+
+{{- define "ballast.evacuationRules" }}
+- apiGroups: [balancer.x-k8s.io]
+  resources: [evacuations]
+  verbs: [list, watch]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [evacuations/status]
   verbs: [patch]
 {{- end }}
 
@@ -60,4 +70,7 @@ metadata:
 {{- include "ballast.grant" (dict "root" . "name" (print $name "-lease") "namespace" .Release.Namespace "rules" (include "ballast.leaseRules" .)) }}
 {{- if and .Values.watchNamespace .Values.poolAccess }}
 {{- include "ballast.grant" (dict "root" . "name" (print $name "-pools-" .Release.Namespace) "namespace" "" "rules" (include "ballast.poolRules" .)) }}
+{{- end }}
+{{- if and .Values.watchNamespace .Values.evacuationAccess }}
+{{- include "ballast.grant" (dict "root" . "name" (print $name "-evacuations-" .Release.Namespace) "namespace" "" "rules" (include "ballast.evacuationRules" .)) }}
 {{- end }}

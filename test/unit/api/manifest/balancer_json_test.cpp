@@ -107,16 +107,17 @@ TEST(ReadBalancer, ALeftoverWeightOrAnUnknownFieldStallsNothing) {
 TEST(ReadBalancer, StatusReadsBackAsItWasWritten) {
   const Time time = *parse_time("2030-01-02T04:04:05+01:00");
   EXPECT_EQ(format_time(time), "2030-01-02T03:04:05Z");
-  const BalancerStatus status{.observed_generation = 3,
-                              .replicas = 6,
-                              .ready_replicas = 5,
-                              .missing = 1,
-                              .overflow = 2,
-                              .selector = "srv=web",
-                              .targets = {{"east", "Deployment/e", 1, 2, 3, 4, 5, 6, "Pending", "Unreadable", "quota",
-                                           "Limited", 7, 8, time, 9, 10, 11},
-                                          {.name = "west"}},
-                              .conditions = {{"Ready", true, "Balanced", "fine", 3, time}}};
+  const BalancerStatus status{
+      .observed_generation = 3,
+      .replicas = 6,
+      .ready_replicas = 5,
+      .missing = 1,
+      .overflow = 2,
+      .selector = "srv=web",
+      .targets = {{"east",  "Deployment/e", 1, 2, 3,    4, 5,  6,  0,  0,  "Pending", "Unreadable",
+                   "quota", "Limited",      7, 8, time, 9, 10, 11, 12, 13, "zone=a",  "inc-42"},
+                  {.name = "west"}},
+      .conditions = {{"Ready", true, "Balanced", "fine", 3, time}}};
   json::value object = sample();
   object.as_object()["status"] = write_status(status);
   EXPECT_EQ(read_balancer(object).status, status);

@@ -168,6 +168,14 @@ TEST(SkimWorkload, EachKindHasItsMinReadySeconds) {
   EXPECT_EQ(behaviour(BuiltIn::kStatefulSet, field(6, "Parallel") + integer(9, 120)).min_ready, 120s);
 }
 
+TEST(SkimCustom, FindsNodeLabelsInATemplateOrInTheSpecItself) {
+  const auto labels = [](std::string_view object) { return *skim_custom({object}).workload.node_labels; };
+  const api::Labels zone{{"zone", "a"}};
+  EXPECT_EQ(labels(R"({"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}})"), zone);
+  EXPECT_EQ(labels(R"({"spec": {"nodeSelector": {"zone": "a"}, "affinity": [1]}})"), zone);
+  EXPECT_EQ(labels(R"({"spec": {"nodeSelector": "zone=a"}})"), api::Labels{});
+}
+
 TEST(SkimWorkload, TellsAFullQuotaFromOtherRefusalsOfPods) {
   const auto failure = [](const std::string& why) {
     return field(6, field(1, "ReplicaFailure") + field(2, "True") + field(5, "pods \"a-x\" is forbidden: " + why));

@@ -1,0 +1,48 @@
+#include "policy/evacuation.h"
+
+#include <algorithm>
+
+#include "api/labels.h"
+
+namespace ballast::policy {
+
+bool is_in_force(const api::EvacuationSpec& spec, Time now) { return now < spec.expires.value_or(api::kNever); }
+
+bool concerns(const api::EvacuationSpec& spec, const api::Balancer& balancer) {
+  return (spec.namespaces.empty() || std::ranges::count(spec.namespaces, balancer.metadata.key.ns) > 0) &&
+         spec.balancers.matches(balancer.labels);
+}
+
+Match match(const api::Selector& selector, const TargetLabels& target) {
+  Match result = Match::kYes;
+  for (const api::Requirement& requirement : selector.requirements) {
+    const std::optional<std::string_view> value = api::value_of(target.labels, requirement.key);
+    if (!value && !target.complete) {
+      result = Match::kUnknown;
+    } else if (!requirement.admits(value)) {
+      return Match::kNo;
+    }
+  }
+  return result;
+}
+
+void keep_evacuated(const Situation& situation, const Decision& decision, std::span<Range> ranges) {
+  Replicas missing = decision.whole;
+  for (const TargetDecision& target : decision.targets) {
+    // Under a full quota they are in their own replacements' way.
+    if (target.seen.refused_by_quota) {
+      return;
+    }
+    missing -= target.seen.serving;
+  }
+  for (std::size_t i = 0; i < ranges.size() && missing > 0; ++i) {
+    const TargetDecision& target = decision.targets[i];
+    const Observation& seen = target.seen;
+    if (situation.spec.targets[i].is_evacuated() && !ranges[i].giving_way && seen.size - seen.stuck > seen.serving) {
+      const Replicas kept = std::min({seen.size - seen.stuck, seen.serving + missing, target.duty.limits.max});
+      ranges[i].most = std::max(ranges[i].most, kept);
+    }
+  }
+}
+
+}  // namespace ballast::policy

@@ -51,6 +51,21 @@ Format output_format(const po::variables_map& flags) {
   return name == "json" ? Format::kJson : Format::kYaml;
 }
 
+void add_leaving_taint_option(po::options_description& options) {
+  options.add_options()("leaving-taint", po::value<std::vector<std::string>>()->value_name("KEY"),
+                        "one more taint that marks a node as about to go; may be repeated");
+}
+
+std::vector<std::string> leaving_taints(const po::variables_map& flags) {
+  std::vector<std::string> keys = list_flag(flags, "leaving-taint");
+  for (const std::string& key : keys) {
+    if (const auto fault = api::Requirement{.key = key, .op = api::Operator::kExists}.fault()) {
+      throw UsageError("--leaving-taint takes a taint's key, with no value or effect, and " + *fault);
+    }
+  }
+  return keys;
+}
+
 api::Replicas parse_count(const std::string& flag, std::string_view text) {
   std::int32_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);

@@ -20,6 +20,10 @@ NamespaceChoice namespace_choice(const po::variables_map& flags, const std::stri
 void add_output_option(po::options_description& options);
 Format output_format(const po::variables_map& flags);
 
+/// --leaving-taint.
+void add_leaving_taint_option(po::options_description& options);
+std::vector<std::string> leaving_taints(const po::variables_map& flags);
+
 /// A count of replicas in the value of `flag`. Throws UsageError.
 api::Replicas parse_count(const std::string& flag, std::string_view text);
 

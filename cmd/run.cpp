@@ -3,6 +3,7 @@
 #include "api/problem.h"
 #include "api/selector.h"
 #include "cmd/command.h"
+#include "cmd/flags.h"
 #include "controller/live/daemon.h"
 #include "controller/live/log.h"
 
@@ -22,6 +23,7 @@ auto* on_or_off() { return po::value<bool>()->default_value(false, "")->implicit
 
 void add_options(po::options_description& options) {
   add_cluster_options(options);
+  add_leaving_taint_option(options);
   auto add = options.add_options();
   add("namespace,n", po::value<std::string>()->value_name("NAME"), "serve only this namespace");
   add("selector,l", po::value<std::string>()->value_name("LABELS"), "serve only the Balancers with these labels");
@@ -77,7 +79,8 @@ Exit run(const po::variables_map& flags) {
                               .concurrency = static_cast<std::size_t>(positive(flags, "concurrency", 256)),
                               .poll_period = std::chrono::seconds(positive(flags, "reprocess-period-sec", kDay)),
                               .watch_timeout = std::chrono::seconds(positive(flags, "watch-timeout-sec", kDay)),
-                              .dry_run = flags["dry-run"].as<bool>()};
+                              .dry_run = flags["dry-run"].as<bool>(),
+                              .leaving_taints = leaving_taints(flags)};
   if (const std::string address = text_flag(flags, "metrics-bind-address"); address != "0") {
     options.metrics_address = address;
   }

@@ -1,5 +1,7 @@
 #include "controller/controller.h"
 
+#include "controller/cache/node_index.h"
+
 // How news becomes work. reconcile.cpp has the work itself.
 namespace ballast::controller {
 namespace {
@@ -17,7 +19,8 @@ Controller::Controller(Workloads& workloads, Handler& handler, ControllerOptions
     : workloads_(workloads),
       handler_(handler),
       options_(std::move(options)),
-      ownership_(workloads, pods_, [this](BalancerRecord& record) { wake(record, Lane::kRoutine); }),
+      budgets_([this](const DisruptionBudget& budget) { budget_changed(budget); }),
+      ownership_(workloads, pods_, [this](BalancerRecord& record) { wake(record, news_lane_); }),
       statuses_(
           handler, options_.concurrency,
           {.clock = options_.clock, .find = [this](BalancerId id) { return find(id); }, .on_work = options_.on_work}),
@@ -26,7 +29,9 @@ Controller::Controller(Workloads& workloads, Handler& handler, ControllerOptions
                          .on_work = options_.on_work}),
       evacuations_({.clock = options_.clock,
                     .wake_all = [this] { return wake_all(started_ ? Lane::kDeadline : Lane::kRoutine); },
-                    .on_work = options_.on_work}) {}
+                    .on_work = options_.on_work}) {
+  nodes().on_change = options_.on_work;
+}
 
 void Controller::put_balancer(api::Balancer balancer) {
   const api::ObjectKey key = balancer.metadata.key;
@@ -123,6 +128,37 @@ std::set<BalancerId> Controller::wake_all(Lane lane) {
   return woken;
 }
 
+void Controller::follow_nodes() {
+  news_lane_ = Lane::kDeadline;
+  pods_.follow_nodes();
+  news_lane_ = Lane::kRoutine;
+  if (nodes().is_sure()) {
+    for (const BalancerId id : std::exchange(waiting_for_nodes_, {})) {
+      if (BalancerRecord* record = find(id)) {
+        wake(*record, Lane::kRoutine);
+      }
+    }
+  }
+}
+
+bool Controller::is_sure_of_nodes(const BalancerRecord& record) {
+  if (nodes().is_sure() || !record.balancer.spec.policy.fallback) {
+    return true;
+  }
+  waiting_for_nodes_.insert(record.id);
+  return false;
+}
+
+void Controller::budget_changed(const DisruptionBudget& budget) {
+  // Before the first pass, every Balancer is due anyway.
+  auto entry = started_ ? records_.lower_bound({.ns = budget.key.ns}) : records_.end();
+  for (; entry != records_.end() && entry->first.ns == budget.key.ns; ++entry) {
+    if (!budget.selector->excludes(entry->second.balancer.spec.selector)) {
+      wake(entry->second, Lane::kRoutine);
+    }
+  }
+}
+
 std::optional<Lane> Controller::open_lane() const {
   if (busy_ < options_.concurrency) {
     return Lane::kRoutine;
@@ -131,6 +167,7 @@ std::optional<Lane> Controller::open_lane() const {
 }
 
 Time Controller::run() {
+  follow_nodes();
   started_ = true;
   const Time now = options_.clock();
   queue_.advance(now);

@@ -3,8 +3,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 
+#include "controller/cache/budget_index.h"
 #include "controller/cache/ownership.h"
 #include "controller/cache/survey.h"
 #include "controller/evacuations/evacuations.h"
@@ -52,6 +54,8 @@ class Controller {
   void put_balancer(api::Balancer balancer);
   void erase_balancer(const api::ObjectKey& key);
   PodIndex& pods() { return pods_; }
+  NodeIndex& nodes() { return pods_.nodes(); }
+  BudgetIndex& budgets() { return budgets_; }
   Pools& pools() { return pools_; }
   const Pools& pools() const { return pools_; }
   Evacuations& evacuations() { return evacuations_; }
@@ -74,6 +78,10 @@ class Controller {
   BalancerRecord* find(BalancerId id);
   void wake(BalancerRecord& record, Lane lane);
   std::set<BalancerId> wake_all(Lane lane);
+  void follow_nodes();
+  void budget_changed(const DisruptionBudget& budget);
+  /// Whether what nodes say of its pods can be trusted. If not, it is woken once that is so.
+  bool is_sure_of_nodes(const BalancerRecord& record);
   /// The least urgent lane that there is room to serve.
   std::optional<Lane> open_lane() const;
 
@@ -92,6 +100,10 @@ class Controller {
   Handler& handler_;
   ControllerOptions options_;
   PodIndex pods_;
+  BudgetIndex budgets_;
+  /// How urgent a change to a pod or a workload is.
+  Lane news_lane_ = Lane::kRoutine;
+  std::set<BalancerId> waiting_for_nodes_;
   Ownership ownership_;
   Records records_;
   std::unordered_map<BalancerId, BalancerRecord*> by_id_;

@@ -61,6 +61,8 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   if (!seen) {
     return;
   }
+  budgets_.annotate(record, workloads_, pods_, seen->views);
+  seen->fresh &= is_sure_of_nodes(record);
   // Most Balancers are decided on their spec as it is stored.
   std::optional<api::BalancerSpec> completed;
   if (balancer.spec.replicas) {

@@ -67,7 +67,8 @@ Fallback read_fallback(const Field& field) {
   return {.startup_timeout = read_seconds(field.required("startupTimeoutSeconds")).value_or(std::chrono::seconds{}),
           .readiness_timeout = read_seconds(field["readinessTimeoutSeconds"]),
           .recovery = read_seconds(field["recoverySeconds"]),
-          .probe_replicas = field["probeReplicas"].amount(1).value_or(Fallback{}.probe_replicas)};
+          .probe_replicas = field["probeReplicas"].amount(1).value_or(Fallback{}.probe_replicas),
+          .replace_leaving = field["replaceLeaving"].flag().value_or(true)};
 }
 
 Policy read_policy(const Field& field) {
@@ -84,8 +85,8 @@ Policy read_policy(const Field& field) {
   if (const Field block = field["priorities"]; block.is_object_of({"targetOrder"})) {
     policy.target_order = block.required("targetOrder").texts();
   }
-  if (const Field block = field["fallback"];
-      block.is_object_of({"startupTimeoutSeconds", "readinessTimeoutSeconds", "recoverySeconds", "probeReplicas"})) {
+  if (const Field block = field["fallback"]; block.is_object_of(
+          {"startupTimeoutSeconds", "readinessTimeoutSeconds", "recoverySeconds", "probeReplicas", "replaceLeaving"})) {
     policy.fallback = read_fallback(block);
   }
   return policy;
@@ -116,6 +117,8 @@ TargetStatus read_target_status(const Field& field) {
                       .failing = count("failing"),
                       .stuck = count("stuck"),
                       .substitutes = count("substitutes"),
+                      .leaving = count("leaving"),
+                      .lost = count("lost"),
                       .cause = field["cause"].text().value_or(""),
                       .obstacle = field["obstacle"].text().value_or(""),
                       .message = field["message"].text().value_or(""),
@@ -170,7 +173,10 @@ boost::json::object write_target_status(const TargetStatus& target) {
       object[key] = *text;
     }
   }
-  for (const auto& [key, count] : {std::pair{"failing", target.failing}, {"bystanders", target.bystanders}}) {
+  for (const auto& [key, count] : {std::pair{"failing", target.failing},
+                                   {"leaving", target.leaving},
+                                   {"lost", target.lost},
+                                   {"bystanders", target.bystanders}}) {
     if (count > 0) {
       object[key] = count;
     }

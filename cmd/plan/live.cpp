@@ -4,6 +4,7 @@
 
 #include "cmd/inputs/listing.h"
 #include "cmd/term/progress.h"
+#include "controller/live/disruptions/disruption_mirror.h"
 #include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/mirror.h"
@@ -95,8 +96,8 @@ class LivePlanner {
     client_.set_write_guard([] { return false; });
   }
 
-  std::vector<Plan> run() {
-    read_balancers_and_pods();
+  std::vector<Plan> run(const std::vector<std::string>& leaving_taints) {
+    read_cluster(leaving_taints);
     std::vector<std::vector<std::string>> notes;
     notes.reserve(inputs_.balancers.size());
     for (const auto& [balancer, source] : inputs_.balancers) {
@@ -118,12 +119,17 @@ class LivePlanner {
 
  private:
   /// The watches end here, or the stored Balancers would come back over the input's.
-  void read_balancers_and_pods() {
+  void read_cluster(const std::vector<std::string>& leaving_taints) {
     const live::Mirror mirror(watches_, {}, controller_, [] {});
+    const live::DisruptionMirror disruptions(watches_, leaving_taints, controller_, [] {});
     wait_until([&] {
       // A plan is of use before Ballast is installed, too.
       const bool no_crd = mirror.balancers().health().failure == kube::Failure::kNotFound;
       return is_listed(mirror.pods()) && (no_crd || is_listed(mirror.balancers()));
+    });
+    wait_until([&] {
+      const auto is_current = [](const live::Feed* feed) { return is_listed(*feed); };
+      return std::ranges::all_of(disruptions.feeds(), is_current) && disruptions.settled();
     });
     controller_.set_fresh(true);
   }
@@ -226,9 +232,10 @@ class LivePlanner {
 
 }  // namespace
 
-std::vector<Plan> plan_live(const Inputs& inputs, const kube::Config& config) {
+std::vector<Plan> plan_live(const Inputs& inputs, const kube::Config& config,
+                            const std::vector<std::string>& leaving_taints) {
   live::log::configure(live::log::Level::kWarning, live::log::Format::kText);
-  return LivePlanner(inputs, config).run();
+  return LivePlanner(inputs, config).run(leaving_taints);
 }
 
 }  // namespace ballast::cmd

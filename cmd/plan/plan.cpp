@@ -24,6 +24,7 @@ void add_options(po::options_description& options) {
   add("live", "read the cluster's pods and workloads, and show what applying the files would change");
   add_output_option(options);
   add_cluster_options(options);
+  add_leaving_taint_option(options);
 }
 
 void read_counts(const po::variables_map& flags, const std::string& flag, api::Replicas AssumedPods::* count,
@@ -109,7 +110,7 @@ Exit run(const po::variables_map& flags) {
   if (inputs.has_errors()) {
     return Exit::kFailed;
   }
-  const std::vector<Plan> plans = cluster ? plan_live(inputs, *cluster) : plan_offline(inputs, assumptions);
+  const std::vector<Plan> plans = cluster ? plan_live(inputs, *cluster, leaving_taints(flags)) : plan_offline(inputs, assumptions);
   print_plans(inputs, plans, format);
   const auto own = std::span(plans).first(inputs.balancers.size());
   return std::ranges::all_of(own, [](const Plan& plan) { return plan.error.empty(); }) ? Exit::kDone : Exit::kFailed;

@@ -71,6 +71,11 @@ Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, a
   if (target.failing > 0) {
     duty += fmt::format("{}{} failing", duty.empty() ? "" : "; ", target.failing);
   }
+  for (const auto& [count, kind] : {std::pair{target.leaving, "leaving"}, {target.lost, "lost"}}) {
+    if (count > 0) {
+      duty += fmt::format("{}{} on {} nodes", duty.empty() ? "" : "; ", count, kind);
+    }
+  }
   if (target.substitutes > 0) {
     duty += (duty.empty() ? "" : "; ") + counted(target.substitutes, "substitute");
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "controller/cache/node_index.h"
 #include "controller/cache/pod_history.h"
 #include "controller/cache/postings.h"
 #include "controller/cache/relist.h"
@@ -110,7 +111,11 @@ class PodIndex::Impl {
     pack(record);
     const auto known = places_.find(record.id);
     policy::Pod* before = known == places_.end() ? nullptr : &known->second.group->pods[known->second.index];
-    const policy::Pod pod = with_history(record, before, relist_.under_way(), now);
+    policy::Pod pod = with_history(record, before, relist_.under_way(), now);
+    const NodeId node = nodes.move_pod(before == nullptr ? kNoNode : known->second.node,
+                                       record.pod.phase == policy::Phase::kFinished ? "" : record.node);
+    const bool stays = before != nullptr && std::exchange(known->second.node, node) == node;
+    pod.footing = nodes.footing(node, stays ? before->footing : policy::Footing::kSound);
     // Erasing a finished pod is what keeps it on record.
     const bool departs = record.terminating && before != nullptr && before->phase == policy::Phase::kFinished;
     if (before != nullptr && !departs && known->second.group->labels == packed_ &&
@@ -121,9 +126,9 @@ class PodIndex::Impl {
       }
       return;
     }
-    erase(record.id);
+    remove(record.id);
     Group& group = group_for(record.ns);
-    places_[record.id] = {.group = &group, .index = static_cast<std::uint32_t>(group.pods.size())};
+    places_[record.id] = {.group = &group, .index = static_cast<std::uint32_t>(group.pods.size()), .node = node};
     append(group.pods, pod);
     append(group.ids, record.id);
     if (!own_values_.empty()) {
@@ -133,25 +138,24 @@ class PodIndex::Impl {
   }
 
   void erase(PodId id) {
-    const auto known = places_.find(id);
-    if (known == places_.end()) {
+    if (const auto known = places_.find(id); known != places_.end()) {
+      nodes.move_pod(known->second.node, {});
+      remove(id);
+    }
+  }
+
+  void follow_nodes() {
+    const std::vector<bool> changed = nodes.take_changes();
+    if (changed.empty()) {
       return;
     }
-    Group& group = *known->second.group;
-    const std::uint32_t index = known->second.index;
-    places_.at(group.ids.back()).index = index;
-    places_.erase(known);
-    if (group.pods[index].phase == policy::Phase::kFinished) {
-      note_departure(group, index);
-    }
-    remove_at(group.pods, index);
-    remove_at(group.ids, index);
-    if (!group.own_values.empty()) {
-      remove_at(group.own_values, index);
-    }
-    notify(group);
-    if (group.pods.empty()) {
-      drop(group);
+    for (const auto& [id, place] : places_) {
+      if (place.node < changed.size() && changed[place.node]) {
+        policy::Footing& footing = place.group->pods[place.index].footing;
+        if (const policy::Footing now = nodes.footing(place.node, footing); std::exchange(footing, now) != now) {
+          notify(*place.group);
+        }
+      }
     }
   }
 
@@ -213,11 +217,38 @@ class PodIndex::Impl {
     return selector.matches(labels_);
   }
 
+  NodeIndex nodes;
+
  private:
   struct Place {
     Group* group = nullptr;
     std::uint32_t index = 0;
+    /// This fills what would be padding.
+    NodeId node = kNoNode;
   };
+
+  void remove(PodId id) {
+    const auto known = places_.find(id);
+    if (known == places_.end()) {
+      return;
+    }
+    Group& group = *known->second.group;
+    const std::uint32_t index = known->second.index;
+    places_.at(group.ids.back()).index = index;
+    places_.erase(known);
+    if (group.pods[index].phase == policy::Phase::kFinished) {
+      note_departure(group, index);
+    }
+    remove_at(group.pods, index);
+    remove_at(group.ids, index);
+    if (!group.own_values.empty()) {
+      remove_at(group.own_values, index);
+    }
+    notify(group);
+    if (group.pods.empty()) {
+      drop(group);
+    }
+  }
 
   static void notify(const Group& group) {
     for (const Query* query : group.queries) {
@@ -328,6 +359,8 @@ void PodIndex::erase(PodId id) { impl_->erase(id); }
 void PodIndex::mark() { impl_->mark(); }
 void PodIndex::sweep() { impl_->sweep(); }
 std::size_t PodIndex::size() const { return impl_->size(); }
+NodeIndex& PodIndex::nodes() { return impl_->nodes; }
+void PodIndex::follow_nodes() { impl_->follow_nodes(); }
 
 PodIndex::Subscription PodIndex::subscribe(std::string_view ns, api::Selector selector,
                                            std::function<void()> on_change) {

@@ -12,6 +12,8 @@
 
 namespace ballast::controller {
 
+class NodeIndex;
+
 using LabelView = std::pair<std::string_view, std::string_view>;
 
 /// A hash of the pod's UID.
@@ -26,6 +28,8 @@ struct PodRecord {
   /// Its kind: `Deployment` for a ReplicaSet that is named after the label `pod-template-hash`, and otherwise that of
   /// the pod's controller.
   std::string_view kind;
+  /// Empty if it has none.
+  std::string_view node;
   /// In the same order for pods with the same labels.
   std::vector<LabelView> labels;
   /// With the cluster's stamps, whatever their clocks. A `since` of zero means that the pod does not say.
@@ -57,6 +61,10 @@ class PodIndex {
   void mark();
   void sweep();
   std::size_t size() const;
+
+  NodeIndex& nodes();
+  /// Gives pods the footing that `nodes` now says. It may read every pod, so it is called once for many changes.
+  void follow_nodes();
 
   /// `on_change` must not call the index.
   Subscription subscribe(std::string_view ns, api::Selector selector, std::function<void()> on_change);

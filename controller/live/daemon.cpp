@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "controller/cache/node_index.h"
 #include "controller/kube/lease.h"
 #include "controller/live/api_handler.h"
+#include "controller/live/disruptions/disruption_mirror.h"
 #include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/metrics/metrics.h"
@@ -43,6 +45,7 @@ class Daemon {
         controller_(workloads_, options.dry_run ? static_cast<controller::Handler&>(recorder_) : writer_,
                     controller_options()),
         mirror_(watches_, options.selector, controller_, [this] { on_health(); }),
+        disruptions_(watches_, options.leaving_taints, controller_, [this] { on_health(); }),
         pool_mirror_(watches_, options.selector, controller_.pools(), pool_status_writer()),
         evacuation_mirror_(watches_, options.selector, controller_.evacuations(), evacuation_status_writer(),
                            [this] { request_turn(); }),
@@ -158,18 +161,23 @@ class Daemon {
   }
 
   void on_health() {
-    if (mirror_.fresh() && !std::exchange(synced_, true)) {
+    const std::vector<const Feed*> optional = disruptions_.feeds();
+    const bool all_fresh = mirror_.fresh() && std::ranges::all_of(optional, &Feed::fresh);
+    if (mirror_.fresh() && disruptions_.settled() && !std::exchange(synced_, true)) {
       log::info(fmt::format("Caches are whole: {} Balancers, {} pods", controller_.balancers().size(),
                             controller_.pods().size()));
-    } else if (mirror_.fresh() && !reported_.empty()) {
+    } else if (all_fresh && !reported_.empty()) {
       log::info("The view of the cluster is fresh again");
     }
-    if (mirror_.fresh()) {
+    if (all_fresh) {
       reported_.clear();
+    }
+    if (mirror_.fresh()) {
       request_turn();
     }
     report(mirror_.balancers());
     report(mirror_.pods());
+    std::ranges::for_each(optional, [this](const Feed* feed) { report(*feed); });
   }
 
   /// Says once what is wrong with a watch, however often it is retried and however many watches share the fault.
@@ -246,10 +254,16 @@ class Daemon {
         vitals.watches.emplace_back(feed->name(), !feed->fresh());
       }
       // Balancers are served without these, so they have no say in readiness.
-      for (const Feed* feed : {pool_mirror_.feed(), evacuation_mirror_.feed()}) {
+      std::vector<const Feed*> optional = disruptions_.feeds();
+      optional.insert(optional.end(), {pool_mirror_.feed(), evacuation_mirror_.feed()});
+      for (const Feed* feed : optional) {
         if (feed != nullptr) {
           vitals.watches.emplace_back(feed->name(), !feed->fresh());
         }
+      }
+      for (const policy::Footing footing :
+           {policy::Footing::kSound, policy::Footing::kLeaving, policy::Footing::kLost}) {
+        vitals.nodes.push_back(controller_.nodes().count(footing));
       }
       return metrics_.scrape(controller_, vitals);
     }
@@ -275,6 +289,7 @@ class Daemon {
   controller::Recorder recorder_;
   controller::Controller controller_;
   Mirror mirror_;
+  DisruptionMirror disruptions_;
   PoolMirror pool_mirror_;
   EvacuationMirror evacuation_mirror_;
   kube::Timer timer_;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "controller/kube/config/config.h"
 
@@ -26,6 +27,7 @@ struct DaemonOptions {
   std::optional<std::string> metrics_address;
   std::optional<LeaseName> lease;
   bool dry_run = false;
+  std::vector<std::string> leaving_taints;
 };
 
 /// Runs until SIGTERM or SIGINT. Throws a std::exception if it cannot start or must stop, as when it loses its Lease.

@@ -19,6 +19,8 @@ watchNamespace: ""
 poolAccess: false
 # The same for Evacuations.
 evacuationAccess: false
+# With watchNamespace, still add the ClusterRole that lets Ballast see drains and lost nodes.
+nodeAccess: false
 # Serve only the Balancers with these labels, such as "shard=a".
 selector: ""
 # Empty means the release's full name, so each part of a split cluster elects its own leader.

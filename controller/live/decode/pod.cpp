@@ -258,8 +258,8 @@ void skim_pod(kube::RawObject pod, controller::PodRecord& record) {
     throw kube::DecodeError("a pod has no UID");
   }
   classify(read_status(protobuf_field(bytes, proto::kStatus)), record.pod);
-  record.pod.has_node = record.pod.phase != Phase::kPending ||
-                        !protobuf_field(protobuf_field(bytes, proto::kSpec), spec::kNodeName).empty();
+  record.node = protobuf_field(protobuf_field(bytes, proto::kSpec), spec::kNodeName);
+  record.pod.has_node = record.pod.phase != Phase::kPending || !record.node.empty();
 }
 
 }  // namespace ballast::live

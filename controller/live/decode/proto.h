@@ -49,6 +49,13 @@ inline controller::LabelView entry(std::string_view message) {
   return {kube::protobuf_field(message, 1), kube::protobuf_field(message, 2)};
 }
 
+/// The map of labels in this field, all of which must match.
+api::Selector label_map(std::string_view message, std::uint32_t number);
+/// A key, an operator and values.
+api::Requirement expression(std::string_view message, api::Operator op);
+/// A LabelSelector: matchLabels, then matchExpressions.
+api::Selector selector(std::string_view message);
+
 // Every object, and a pod template.
 inline constexpr std::uint32_t kMetadata = 1;
 inline constexpr std::uint32_t kSpec = 2;

@@ -70,36 +70,6 @@ std::int32_t count(std::string_view message, std::uint32_t number) {
   return static_cast<std::int32_t>(as_count(proto::integer(message, number)));
 }
 
-api::Selector read_label_map(std::string_view message, std::uint32_t number) {
-  api::Selector selector;
-  proto::each(message, number, [&](std::string_view label) {
-    const auto [key, value] = proto::entry(label);
-    selector.requirements.push_back({.key = std::string(key), .values = {std::string(value)}});
-  });
-  return selector;
-}
-
-/// A key, an operator and values.
-api::Requirement read_expression(std::string_view expression, api::Operator op) {
-  api::Requirement requirement{.key = std::string(protobuf_field(expression, 1)), .op = op};
-  proto::each(expression, 3, [&](std::string_view value) { requirement.values.emplace_back(value); });
-  return requirement;
-}
-
-/// A LabelSelector: matchLabels, then matchExpressions.
-api::Selector read_selector(std::string_view message) {
-  api::Selector selector = read_label_map(message, 1);
-  proto::each(message, 2, [&](std::string_view expression) {
-    const auto op = api::expression_operator(protobuf_field(expression, 2));
-    if (!op) {
-      throw kube::DecodeError("a selector has an unknown operator");
-    }
-    selector.requirements.push_back(read_expression(expression, *op));
-  });
-  selector.requirements.shrink_to_fit();
-  return selector;
-}
-
 api::Labels read_node_labels(std::string_view pod) {
   // Node affinity, what it requires, the terms of that and their expressions are each the first field of the last.
   const std::string_view required = protobuf_field(protobuf_field(protobuf_field(pod, pod_spec::kAffinity), 1), 1);
@@ -108,11 +78,11 @@ api::Labels read_node_labels(std::string_view pod) {
     api::Selector& term = terms.emplace_back();
     proto::each(message, 1, [&](std::string_view expression) {
       if (protobuf_field(expression, 2) == "In") {
-        term.requirements.push_back(read_expression(expression, api::Operator::kIn));
+        term.requirements.push_back(proto::expression(expression, api::Operator::kIn));
       }
     });
   });
-  return api::node_labels(read_label_map(pod, pod_spec::kNodeSelector), terms);
+  return api::node_labels(proto::label_map(pod, pod_spec::kNodeSelector), terms);
 }
 
 /// A Deployment repeats this condition of its ReplicaSets.
@@ -182,7 +152,7 @@ SkimmedWorkload skim_workload(kube::RawObject object, BuiltIn kind) {
   Workload& workload = result.workload;
   const std::string_view body = protobuf_field(object.bytes, proto::kSpec);
   workload.size = count(body, spec::kReplicas);
-  set_selector(workload, read_selector(protobuf_field(body, spec::kSelector)));
+  set_selector(workload, proto::selector(protobuf_field(body, spec::kSelector)));
   api::Labels& labels = workload.pod_labels.emplace();
   proto::each(protobuf_field(protobuf_field(body, spec::kTemplate), proto::kMetadata), proto::meta::kLabels,
               [&](std::string_view label) { labels.emplace_back(proto::entry(label)); });

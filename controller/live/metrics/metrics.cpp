@@ -109,6 +109,10 @@ kube::HttpReply Metrics::scrape(const controller::Controller& controller, const 
   for (const auto& [resource, is_stale] : vitals.watches) {
     stale.push_back(sample(is_stale ? 1 : 0, {{"resource", resource}}));
   }
+  std::vector<prometheus::ClientMetric> nodes;
+  for (const char* state : {"sound", "leaving", "lost"}) {
+    nodes.push_back(sample(static_cast<double>(vitals.nodes.at(nodes.size())), {{"state", state}}));
+  }
   kube::HttpReply reply{.content_type = "text/plain; version=0.0.4; charset=utf-8",
                         .more = balancer_series(controller)};
   serialize(
@@ -117,6 +121,7 @@ kube::HttpReply Metrics::scrape(const controller::Controller& controller, const 
        {"ballast_watch_stale", "1 while the view of a resource is known to be out of date.", MetricType::Gauge, stale},
        {"ballast_balancers", "Balancers in the cache.", MetricType::Gauge, one(controller.balancers().size())},
        {"ballast_pods", "Pods in the cache.", MetricType::Gauge, one(vitals.pods)},
+       {"ballast_nodes", "Nodes in the cache.", MetricType::Gauge, nodes},
        {"ballast_work_queue_depth", "Balancers waiting for a reconcile.", MetricType::Gauge,
         one(controller.queue_depth())},
        {"ballast_events_dropped_total", "Events lost to a full queue or a refusal.", MetricType::Counter,

@@ -16,6 +16,8 @@ struct Vitals {
   bool leader = false;
   std::size_t pods = 0;
   std::size_t events_dropped = 0;
+  /// How many are sound, leaving and lost.
+  std::vector<std::size_t> nodes;
   /// Each watch that is depended on, and whether it is stale.
   std::vector<std::pair<std::string, bool>> watches;
 };

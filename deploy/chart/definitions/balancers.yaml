@@ -264,6 +264,11 @@ spec:
                         minimum: 1
                         maximum: 2147483647
                         pattern: ^(100|[1-9][0-9]?)%$
+                      replaceLeaving:
+                        description: >-
+                          Whether a pod on a node that is cordoned or about to go gets a replacement before it is
+                          evicted. The default is true.
+                        type: boolean
               strategy:
                 description: The bounds on a move of replicas between targets, after an edit, a drain or a recovery.
                 type: object
@@ -485,6 +490,14 @@ spec:
                       format: int32
                     substitutes:
                       description: Replicas that stand in for another target's.
+                      type: integer
+                      format: int32
+                    leaving:
+                      description: Pods on nodes that are cordoned or about to go. They serve for now.
+                      type: integer
+                      format: int32
+                    lost:
+                      description: Pods on nodes that are deleted, unreachable or out of service. They do not serve.
                       type: integer
                       format: int32
                     cause:

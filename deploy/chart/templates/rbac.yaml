@@ -18,7 +18,11 @@
 - apiGroups: [apps]
   resources: [deployments/scale, statefulsets/scale, replicasets/scale]
   verbs: [get, update]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
 {{- if not .Values.watchNamespace }}
+{{- include "ballast.nodeRules" . }}
 {{- include "ballast.poolRules" . }}
 {{- include "ballast.evacuationRules" . }}
 {{- end }}
@@ -30,6 +34,12 @@
   resources: [{{ .resource }}/scale]
   verbs: [get, update]
 {{- end }}
+{{- end }}
+
+{{- define "ballast.nodeRules" }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "ballast.poolRules" }}
@@ -68,6 +78,9 @@ metadata:
   {{- include "ballast.metadata" . | nindent 2 }}
 {{- include "ballast.grant" (dict "root" . "name" $name "namespace" .Values.watchNamespace "rules" (include "ballast.rules" .)) }}
 {{- include "ballast.grant" (dict "root" . "name" (print $name "-lease") "namespace" .Release.Namespace "rules" (include "ballast.leaseRules" .)) }}
+{{- if and .Values.watchNamespace .Values.nodeAccess }}
+{{- include "ballast.grant" (dict "root" . "name" (print $name "-nodes-" .Release.Namespace) "namespace" "" "rules" (include "ballast.nodeRules" .)) }}
+{{- end }}
 {{- if and .Values.watchNamespace .Values.poolAccess }}
 {{- include "ballast.grant" (dict "root" . "name" (print $name "-pools-" .Release.Namespace) "namespace" "" "rules" (include "ballast.poolRules" .)) }}
 {{- end }}

@@ -110,7 +110,8 @@ Exit run(const po::variables_map& flags) {
   if (inputs.has_errors()) {
     return Exit::kFailed;
   }
-  const std::vector<Plan> plans = cluster ? plan_live(inputs, *cluster, leaving_taints(flags)) : plan_offline(inputs, assumptions);
+  const std::vector<Plan> plans =
+      cluster ? plan_live(inputs, *cluster, leaving_taints(flags)) : plan_offline(inputs, assumptions);
   print_plans(inputs, plans, format);
   const auto own = std::span(plans).first(inputs.balancers.size());
   return std::ranges::all_of(own, [](const Plan& plan) { return plan.error.empty(); }) ? Exit::kDone : Exit::kFailed;

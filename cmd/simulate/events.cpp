@@ -19,7 +19,8 @@ constexpr auto kActions = std::to_array<std::string_view>({"outage", "reclaim", 
                                                            "quota", "refuse", "rival", "demand", "edit", "evacuate"});
 constexpr auto kReleaseWords =
     std::to_array<std::string_view>({"a good", "a never-starting", "an unready", "a crash-looping"});
-constexpr auto kModeWords = std::to_array<std::string_view>({"end of", "scheduled", "drain for", "drain for"});
+constexpr auto kModeWords =
+    std::to_array<std::string_view>({"end of", "scheduled", "cordon for", "drain for", "drain for"});
 
 /// RFC 7386, but that a map patches the items of a list by name.
 void merge(json::value& base, const json::value& patch) {
@@ -66,10 +67,15 @@ class IncidentReader {
 
  private:
   void read_action(const Field& event) {
-    if (const Field outage = event["outage"]; outage.is_object_of({"zone", "rack", "labels", "hosts"})) {
-      incident_.action = sim::HostOutage{read_hosts(outage, "outage of")};
-    } else if (const Field reclaim = event["reclaim"]; reclaim.is_object_of({"zone", "rack", "labels", "hosts"})) {
-      incident_.action = sim::HostReclaim{read_hosts(reclaim, "reclaim of")};
+    if (const Field outage = event["outage"]; outage.is_object_of({"zone", "rack", "labels", "hosts", "deleted"})) {
+      const bool deleted = outage["deleted"].flag().value_or(false);
+      incident_.action =
+          sim::HostOutage{.hosts = read_hosts(outage, deleted ? "deletion of" : "outage of"), .deleted = deleted};
+    } else if (const Field reclaim = event["reclaim"];
+               reclaim.is_object_of({"zone", "rack", "labels", "hosts", "notice"})) {
+      const Duration notice = read_duration(reclaim["notice"]).value_or(Duration{});
+      incident_.action = sim::HostReclaim{.hosts = read_hosts(reclaim, "reclaim of"), .notice = notice};
+      incident_.description += notice > Duration{} ? " after a notice of " + format_duration(notice) : "";
     } else if (const Field work = event["maintenance"];
                work.is_object_of({"zone", "rack", "labels", "hosts", "mode"})) {
       read_maintenance(work);
@@ -139,7 +145,7 @@ class IncidentReader {
 
   void read_maintenance(const Field& field) {
     const auto mode = field["mode"]
-                          .choice<sim::Maintenance>({"None", "Scheduled", "Draining", "Drained"})
+                          .choice<sim::Maintenance>({"None", "Scheduled", "Cordoned", "Draining", "Drained"})
                           .value_or(sim::Maintenance::kDraining);
     const std::string what = fmt::format("{} maintenance of", kModeWords.at(static_cast<std::size_t>(mode)));
     incident_.action = sim::HostMaintenance{.hosts = read_hosts(field, what), .mode = mode};

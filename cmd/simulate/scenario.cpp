@@ -237,7 +237,8 @@ void check_size(const sim::Scenario& scenario, const Subjects& subjects) {
 }
 
 void fill(const Field& root, const Subjects& subjects, const api::Problems& problems, sim::Scenario& scenario) {
-  root.is_object_of({"duration", "fleet", "targets", "events"});
+  root.is_object_of({"duration", "fleet", "targets", "events", "watchNodes"});
+  scenario.watches_nodes = root["watchNodes"].flag().value_or(true);
   scenario.duration = read_period(root.required("duration")).value_or(kMaxSimulatedTime);
   const auto default_fleet = [&] { return ample_fleet(scenario, peaks_of(scenario, subjects)); };
   const std::optional<sim::FleetSpec> spec = root["fleet"] ? read_fleet(root["fleet"]) : default_fleet();
@@ -305,7 +306,7 @@ std::string format_duration(Duration duration) {
 }
 
 sim::Scenario read_scenario(const std::string& path, const Subjects& subjects, Inputs& inputs) {
-  sim::Scenario scenario;
+  sim::Scenario scenario{.budgets = subjects.budgets};
   for (const auto& [balancer, source] : inputs.balancers) {
     scenario.balancers.emplace_back(balancer.metadata.key, balancer.spec);
   }

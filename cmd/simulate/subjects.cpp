@@ -1,5 +1,6 @@
 #include "cmd/simulate/subjects.h"
 
+#include <iterator>
 #include <set>
 
 #include "api/manifest/labels_json.h"
@@ -25,7 +26,22 @@ sim::WorkloadSpec read_workload(const Field& spec, bool stateful) {
   const Field pod_spec = pod["spec"];
   workload.node_selector = read_label_map(pod_spec["nodeSelector"]);
   workload.node_labels = api::read_node_labels(pod_spec);
+  const Field metadata = pod["metadata"];
+  for (const api::Requirement& label : read_label_map(metadata["labels"]).requirements) {
+    workload.labels.emplace_back(label.key, label.values.front());
+  }
   return workload;
+}
+
+controller::DisruptionBudget read_budget(api::ObjectKey key, const Field& spec) {
+  const Field most = spec["maxUnavailable"];
+  if (most && spec["minAvailable"]) {
+    most.report("cannot be set together with minAvailable");
+  }
+  return {.key = std::move(key),
+          .selector = spec["selector"] ? std::optional(api::read_selector(spec["selector"])) : std::nullopt,
+          .amount = spec[most ? "maxUnavailable" : "minAvailable"].amount().value_or(api::Amount{}),
+          .is_minimum = !most};
 }
 
 std::optional<api::Duration> read_grace(const Field& spec) {
@@ -72,19 +88,23 @@ api::Selector read_label_map(const Field& field) {
 
 void Subjects::note(const Manifest& manifest, const std::string& ns) {
   const bool is_workload = manifest.api_version == "apps/v1";
-  if (!is_workload && (manifest.api_version != api::kApiVersion || manifest.kind != "Balancer")) {
+  const bool is_budget = manifest.api_version == "policy/v1" && manifest.kind == "PodDisruptionBudget";
+  if (!is_workload && !is_budget && (manifest.api_version != api::kApiVersion || manifest.kind != "Balancer")) {
     return;
   }
   api::Problems problems;
   const Field root(manifest.value, problems);
   api::ObjectKey key = api::read_metadata(root["metadata"]).key;
   key.ns = key.ns.empty() ? ns : key.ns;
-  if (!is_workload) {
+  if (is_budget) {
+    budgets.push_back(read_budget(key, root["spec"]));
+  } else if (is_workload) {
+    workloads_[{.object = key, .type = {.group = "apps", .kind = manifest.kind}}] = {
+        .spec = read_workload(root["spec"], manifest.kind == "StatefulSet"), .grace = read_grace(root["spec"])};
+  } else {
     balancers_.insert_or_assign(key, manifest.value);
     return;
   }
-  workloads_[{.object = key, .type = {.group = "apps", .kind = manifest.kind}}] = {
-      .spec = read_workload(root["spec"], manifest.kind == "StatefulSet"), .grace = read_grace(root["spec"])};
   for (api::Problem& problem : problems) {
     findings.push_back(manifest.source.locate(std::move(problem)));
   }
@@ -99,7 +119,11 @@ sim::WorkloadSpec Subjects::workload_for(const api::ObjectKey& balancer, const a
     workload = given->second.spec;
   }
   workload.key = key;
-  workload.labels = labels_meeting(spec.selector);
+  // Its other labels stay, for budgets to select.
+  std::erase_if(workload.labels, [&](const auto& label) {
+    return std::ranges::count(spec.selector.requirements, label.first, &api::Requirement::key) > 0;
+  });
+  std::ranges::move(labels_meeting(spec.selector), std::back_inserter(workload.labels));
   workload.labels.emplace_back("simulated-workload", key.type.group + "/" + target.workload.to_string());
   return workload;
 }

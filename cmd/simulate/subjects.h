@@ -9,7 +9,7 @@
 
 namespace ballast::cmd {
 
-/// The manifests of a simulation: its Balancers, and what is given of their workloads.
+/// The manifests of a simulation: its Balancers, and what is given of their workloads and disruption budgets.
 class Subjects {
  public:
   /// Takes every manifest. `ns` is for those that name no namespace.
@@ -23,7 +23,8 @@ class Subjects {
   /// Its pods' `terminationGracePeriodSeconds`, if its manifest gives one.
   std::optional<api::Duration> grace_of(const controller::WorkloadKey& workload) const;
 
-  /// Faults in the workloads' manifests.
+  std::vector<controller::DisruptionBudget> budgets;
+  /// Faults in the manifests of workloads and budgets.
   std::vector<Finding> findings;
 
  private:

@@ -14,11 +14,6 @@ namespace {
 /// Cover waits no longer than this for the first list.
 constexpr std::chrono::seconds kPatience{5};
 
-WatchContext cluster_wide(WatchContext context) {
-  context.ns.clear();
-  return context;
-}
-
 /// Whether an instance with this scope sees every Balancer that the Evacuation concerns. Any other would report a part
 /// as the whole, over the figures of its fellows.
 bool sees_all(const api::EvacuationSpec& spec, const std::string& ns, const api::Selector& selector) {

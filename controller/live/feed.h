@@ -17,6 +17,12 @@ struct WatchContext {
   std::function<void(const std::string& resource, kube::Restart)> on_restart = [](const std::string&, kube::Restart) {};
 };
 
+/// For a kind that has no namespace.
+inline WatchContext cluster_wide(WatchContext context) {
+  context.ns.clear();
+  return context;
+}
+
 /// A watch of one resource that feeds a cache, and knows whether that cache can be trusted.
 class Feed final : kube::WatchSink {
  public:

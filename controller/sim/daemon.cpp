@@ -1,10 +1,12 @@
 #include "controller/sim/daemon.h"
 
 #include "api/labels.h"
+#include "controller/cache/node_index.h"
 
 namespace ballast::sim {
 namespace {
 
+using controller::NodeView;
 using controller::Outcome;
 using controller::WriteDone;
 using controller::WriteResult;
@@ -103,7 +105,7 @@ Heard Daemon::heard() const {
   const auto until = [this](const Stream& stream) {
     return stream.under_way.empty() ? agenda_.now() : stream.under_way.front();
   };
-  return {.cluster = std::min(until(pod_news_), until(workload_news_)),
+  return {.cluster = std::min({until(pod_news_), until(workload_news_), until(node_news_), until(budget_news_)}),
           .balancers = until(balancer_news_),
           .pools = until(pool_news_)};
 }
@@ -122,6 +124,17 @@ Daemon::Daemon(Agenda& agenda, Random& random, Cluster& cluster, Balancers& bala
               cache(workload, state, version);
               controller_->workload_changed(workload.spec.key);
             });
+  });
+  cluster.on_host.add([this](Id host) {
+    if (watches_nodes) {
+      deliver(node_news_, network.pod_delay,
+              [this, host, footing = cluster_.footing_of(host)] { index(host, footing); });
+    }
+  });
+  cluster.on_budget.add([this](const Budget& budget) {
+    if (watches_nodes) {
+      deliver(budget_news_, network.pod_delay, [this, spec = budget.spec] { controller_->budgets().put(spec); });
+    }
   });
   balancers.on_change.add([this](const api::Balancer& balancer) {
     deliver(balancer_news_, network.balancer_delay,
@@ -144,6 +157,9 @@ void Daemon::start() {
   controller_->pods().mark();
   cluster_.each_pod([this](const Pod& pod) { index(pod); });
   controller_->pods().sweep();
+  if (watches_nodes) {
+    list_nodes();
+  }
   for (const auto& entry : pools_) {
     controller_->pools().put(entry.second);
   }
@@ -163,7 +179,7 @@ void Daemon::stop() {
   next_run_ = api::kNever;
   watched_kinds_.clear();
   disconnected_until_ = {};
-  for (Stream* stream : {&pod_news_, &workload_news_, &balancer_news_, &pool_news_}) {
+  for (Stream* stream : {&pod_news_, &workload_news_, &balancer_news_, &pool_news_, &node_news_, &budget_news_}) {
     stream->last_arrival = {};
     stream->under_way.clear();
   }
@@ -174,12 +190,14 @@ void Daemon::disconnect(Duration duration) {
     return;
   }
   controller_->set_fresh(false);
+  controller_->nodes().set_view(watches_nodes ? NodeView::kStale : NodeView::kNone);
   controller_->pools().set_stale("the watch is broken");
   disconnected_until_ = std::max(disconnected_until_, agenda_.now() + duration);
   // Just after the news that was held up.
   in_this_run(disconnected_until_ + Duration(1), [this] {
     if (disconnected_until_ < agenda_.now()) {
       controller_->set_fresh(true);
+      controller_->nodes().set_view(watches_nodes ? NodeView::kFresh : NodeView::kNone);
       controller_->pools().set_fresh();
     }
   });
@@ -231,7 +249,7 @@ void Daemon::cache(const Workload& workload, const WorkloadState& state, std::ui
   cached.size = state.size;
   cached.resource_version = std::to_string(version);
   if (workload.spec.kind == Kind::kCustom) {
-    cached.behaviour.ready = std::min(state.ready, state.ready_limit);
+    cached.behaviour.ready = std::min(state.ready + state.ghosts, state.ready_limit);
   } else {
     cached.behaviour.rolling = state.rolling;
   }
@@ -244,7 +262,9 @@ void Daemon::cache(const Workload& workload, const WorkloadState& state, std::ui
 
 void Daemon::index(const Pod& pod) {
   const WorkloadSpec& spec = pod.workload->spec;
+  const std::string node = watches_nodes && pod.host ? std::to_string(*pod.host) : std::string();
   record_.id = pod.id;
+  record_.node = node;
   record_.ns = spec.key.object.ns;
   record_.workload = spec.kind == Kind::kBare ? std::string_view() : spec.key.object.name;
   record_.kind = spec.kind == Kind::kBare ? std::string_view() : spec.key.type.kind;
@@ -254,6 +274,31 @@ void Daemon::index(const Pod& pod) {
   record_.grace = pod.terminating ? grace_of(pod) : std::chrono::seconds{};
   record_.deleted = pod.terminating ? as_stored(pod.changed) + record_.grace : Time{};
   controller_->pods().put(record_, agenda_.now());
+}
+
+void Daemon::index(Id host, std::optional<policy::Footing> footing) {
+  const std::string name = std::to_string(host);
+  footing ? controller_->nodes().put(name, *footing) : controller_->nodes().erase(name);
+}
+
+void Daemon::list_nodes() {
+  for (Id host = 0; host < cluster_.fleet().size(); ++host) {
+    index(host, cluster_.footing_of(host));
+  }
+  for (const auto& entry : cluster_.budgets()) {
+    controller_->budgets().put(entry.second.spec);
+  }
+  controller_->nodes().set_view(NodeView::kFresh);
+  controller_->nodes().on_unseen = [this] { deliver(node_news_, network.write_delay, [this] { inquire(); }); };
+}
+
+void Daemon::inquire() {
+  for (const std::string& name : controller_->nodes().unseen()) {
+    // If it exists, the news of that is on its way.
+    if (!cluster_.footing_of(static_cast<Id>(std::stoul(name)))) {
+      controller_->nodes().confirm_gone(name);
+    }
+  }
 }
 
 controller::Reading Daemon::read(const WorkloadKey& key) const {

@@ -11,7 +11,7 @@ namespace ballast::sim {
 
 /// What lies between the controller and the cluster. Each delay is drawn anew, from zero up to its figure.
 struct Network {
-  /// Pods, workloads and Balancers each have a stream of their own, which keeps its order.
+  /// Each kind has a stream of its own, which keeps its order. Nodes and budgets lag as pods do.
   Duration pod_delay{};
   Duration workload_delay{};
   Duration balancer_delay{};
@@ -67,6 +67,7 @@ class Daemon : private controller::Workloads, private controller::Handler {
   /// That watch's news from now on waits until `duration` has passed, and the controller does not know it.
   void stall_pods(Duration duration) { stall(pod_news_, duration); }
   void stall_workloads(Duration duration) { stall(workload_news_, duration); }
+  void stall_nodes(Duration duration) { stall(node_news_, duration); }
   /// Creates or replaces a CapacityPool.
   void apply_pool(const std::string& name, api::PoolSpec spec);
   /// Creates or replaces an Evacuation, or deletes one. The news comes with that of pools.
@@ -79,6 +80,8 @@ class Daemon : private controller::Workloads, private controller::Handler {
   Time heard_by(Time time) const { return std::max(time + network.pod_delay, disconnected_until_); }
 
   Network network;
+  /// Whether it may watch nodes and disruption budgets. Set this before it starts.
+  bool watches_nodes = false;
   Listeners<const controller::Report&> on_reconciled;
   /// Just before a write is applied, and just after.
   Listeners<const Scaling&> on_scaling;
@@ -127,6 +130,10 @@ class Daemon : private controller::Workloads, private controller::Handler {
   void run_at(Time time);
   void cache(const Workload& workload, const WorkloadState& state, std::uint64_t version);
   void index(const Pod& pod);
+  void index(Id host, std::optional<policy::Footing> footing);
+  void list_nodes();
+  /// Does as the real daemon does about nodes that pods name and its watch has not shown.
+  void inquire();
 
   Agenda& agenda_;
   Random& random_;
@@ -145,6 +152,8 @@ class Daemon : private controller::Workloads, private controller::Handler {
   Stream workload_news_;
   Stream balancer_news_;
   Stream pool_news_;
+  Stream node_news_;
+  Stream budget_news_;
   Time disconnected_until_{};
   controller::PodRecord record_;
 };

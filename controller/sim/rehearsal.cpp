@@ -42,16 +42,23 @@ class Actor {
     std::visit(*this, incident.action);
   }
 
-  void operator()(const HostOutage& outage) { cluster_.fail_hosts(choose(outage.hosts), until_); }
-
-  void operator()(const HostReclaim& reclaim) { cluster_.reclaim_hosts(choose(reclaim.hosts), until_); }
-
-  void operator()(const HostMaintenance& work) {
-    for (const Id host : choose(work.hosts)) {
-      impose(modes_, host, Maintenance::kNone, work.mode,
-             [this, host](Maintenance mode) { cluster_.set_maintenance({&host, 1}, mode); });
-    }
+  void operator()(const HostOutage& outage) {
+    const std::vector<Id> hosts = choose(outage.hosts);
+    outage.deleted ? cluster_.delete_hosts(hosts, until_) : cluster_.fail_hosts(hosts, until_);
   }
+
+  void operator()(const HostReclaim& reclaim) {
+    const std::vector<Id> hosts = choose(reclaim.hosts);
+    if (reclaim.notice == Duration{}) {
+      return cluster_.reclaim_hosts(hosts, until_);
+    }
+    const Time back = until_ == api::kNever ? until_ : until_ + reclaim.notice;
+    until_ = now() + reclaim.notice;
+    at_end([this, hosts, back] { cluster_.reclaim_hosts(hosts, back); });
+    maintain(hosts, Maintenance::kDraining);
+  }
+
+  void operator()(const HostMaintenance& work) { maintain(choose(work.hosts), work.mode); }
 
   void operator()(const Release& release) {
     for (const WorkloadKey& key : release.workloads) {
@@ -141,6 +148,13 @@ class Actor {
     at_end([this, &settings, key, apply] { apply(settings.in_force(key, now())); });
   }
 
+  void maintain(const std::vector<Id>& hosts, Maintenance mode) {
+    for (const Id host : hosts) {
+      impose(modes_, host, Maintenance::kNone, mode,
+             [this, host](Maintenance in_force) { cluster_.set_maintenance({&host, 1}, in_force); });
+    }
+  }
+
   void at_end(Agenda::Task task) { simulation_.agenda.at(until_, std::move(task)); }
 
   std::vector<Id> choose(const HostChoice& choice) {
@@ -199,6 +213,10 @@ Rehearsal rehearse(const Scenario& scenario, std::uint64_t seed, const std::func
   for (const auto& [name, spec] : scenario.pools) {
     simulation.daemon.apply_pool(name, spec);
   }
+  for (const controller::DisruptionBudget& budget : scenario.budgets) {
+    simulation.cluster.apply_budget(budget);
+  }
+  simulation.daemon.watches_nodes = scenario.watches_nodes;
   Agenda& agenda = simulation.agenda;
   const Time start = agenda.now() + kSettling;
   simulation.daemon.on_reconciled.add(

@@ -26,10 +26,14 @@ struct HostChoice {
 
 struct HostOutage {
   HostChoice hosts;
+  /// Their Nodes are deleted, and do not merely turn unreachable.
+  bool deleted = false;
 };
 
 struct HostReclaim {
   HostChoice hosts;
+  /// They are drained for this long first.
+  Duration notice{};
 };
 
 struct HostMaintenance {
@@ -90,6 +94,8 @@ struct Scenario {
   std::vector<WorkloadSpec> workloads;
   std::vector<std::pair<api::ObjectKey, api::BalancerSpec>> balancers;
   std::vector<std::pair<std::string, api::PoolSpec>> pools;
+  std::vector<controller::DisruptionBudget> budgets;
+  bool watches_nodes = true;
   std::vector<Incident> incidents;
   Duration duration{};
 };

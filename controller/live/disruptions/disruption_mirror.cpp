@@ -16,11 +16,6 @@ constexpr std::chrono::seconds kInquiryPause{2};
 
 kube::Resource node_resource() { return {.version = "v1", .plural = "nodes"}; }
 
-WatchContext cluster_wide(WatchContext context) {
-  context.ns.clear();
-  return context;
-}
-
 /// A name is any text to a pod, and these three have a meaning in a field selector.
 std::string name_selector(std::string_view name) {
   std::string selector = "metadata.name=";

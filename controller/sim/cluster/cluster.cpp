@@ -1,6 +1,6 @@
 #include "controller/sim/cluster/cluster.h"
 
-// Workloads, and what limits them. nodes.cpp has what happens to their pods.
+// Workloads, and what limits them. nodes.cpp has what happens to their pods, and disruptions.cpp to their hosts.
 namespace ballast::sim {
 
 Cluster::Cluster(Agenda& agenda, Random& random, FleetSpec fleet)
@@ -22,6 +22,9 @@ Workload& Cluster::add(WorkloadSpec spec) {
   Workload& workload = workloads_.emplace_back(Workload{.spec = std::move(spec), .id = id});
   workload.state.size = workload.spec.size;
   by_key_.emplace(workload.spec.key, &workload);
+  for (auto& entry : budgets_) {
+    cover(entry.second, workload);
+  }
   release(workload, Health::kHealthy);
   return workload;
 }
@@ -53,7 +56,7 @@ void Cluster::roll_back(Workload& workload, std::uint32_t id) {
   }
   std::swap(workload.revisions[newest], workload.revisions.at(chosen));
   for (Pod* pod : workload.pods) {
-    if (pod->revision == newest && !pod->ready() && workload.spec.has_ordinals()) {
+    if (pod->revision == newest && !pod->looks_ready() && workload.spec.has_ordinals()) {
       delete_pod(*pod);
     }
     if (pod->revision == newest || pod->revision == chosen) {

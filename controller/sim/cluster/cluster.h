@@ -31,6 +31,10 @@ class Cluster : private PodControl {
  public:
   /// How long pods stay on a host that has stopped answering: the default toleration.
   static constexpr std::chrono::seconds kEvictionDelay{300};
+  /// How long pods outlast their deleted Node, until they are collected as garbage.
+  static constexpr std::chrono::seconds kOrphanDelay{60};
+  /// How often a drain tries an eviction that a budget holds.
+  static constexpr std::chrono::seconds kEvictionRetry{5};
 
   Cluster(Agenda& agenda, Random& random, FleetSpec fleet);
 
@@ -55,6 +59,9 @@ class Cluster : private PodControl {
   /// A workload is under one quota at most.
   Quota& add_quota(std::vector<Workload*> workloads, Replicas limit);
   void set_limit(Quota& quota, Replicas limit);
+  /// Creates or replaces a PodDisruptionBudget. A workload is under the first that selects it.
+  void apply_budget(controller::DisruptionBudget spec);
+  const std::map<api::ObjectKey, Budget>& budgets() const { return budgets_; }
   /// A workload has one dependency at most.
   Dependency& add_dependency(Dependency dependency);
   void set_up(Dependency& dependency, bool up);
@@ -64,9 +71,13 @@ class Cluster : private PodControl {
   void fail_hosts(std::span<const Id> hosts, Time until);
   /// The hosts are taken away, and their pods go at once.
   void reclaim_hosts(std::span<const Id> hosts, Time until);
-  /// Ends either of those now.
+  /// The hosts die and their Nodes are deleted. Their pods stop serving, but look as they did for kOrphanDelay.
+  void delete_hosts(std::span<const Id> hosts, Time until);
+  /// Ends any of those now.
   void restore_hosts(std::span<const Id> hosts);
   void set_maintenance(std::span<const Id> hosts, Maintenance mode);
+  /// What a watch of nodes would make of the host; none while its Node is deleted.
+  std::optional<policy::Footing> footing_of(Id host) const;
   void set_skew(std::span<const Id> hosts, Duration skew);
   bool is_down(const Pod& pod) const { return pod.host && fleet_.host(*pod.host).available_at > agenda_.now(); }
 
@@ -77,6 +88,9 @@ class Cluster : private PodControl {
   Listeners<const Pod&, bool> on_pod;
   /// A terminating pod has gone.
   Listeners<const Pod&> on_pod_gone;
+  /// What `footing_of` says of a host may have changed.
+  Listeners<Id> on_host;
+  Listeners<const Budget&> on_budget;
   /// A workload has a new version.
   Listeners<const Workload&> on_workload;
   /// A workload's admission, rival or quota has changed, which no watch shows.
@@ -109,8 +123,6 @@ class Cluster : private PodControl {
   void schedule(Line& line);
   void order_hosts(const Line& line);
   void offer_room(Id host);
-  void take_down(Id host, Time until);
-  void on_host_back(Id host);
   void refresh_at(Time time, const Pod& pod);
   void refresh(Pod& pod);
   void refresh_dependents(const Dependency& dependency);
@@ -122,12 +134,21 @@ class Cluster : private PodControl {
   void retire(Pod& pod);
   void finish_deleting(PodId id);
 
+  // disruptions.cpp
+  static void cover(Budget& budget, Workload& workload);
+  void take_down(Id host, Time until, bool removed);
+  void on_host_back(Id host);
+  void evict(Id host);
+  void strand(Pod& pod);
+  void purge(Pod& pod);
+
   Agenda& agenda_;
   Random& random_;
   Fleet fleet_;
   std::deque<Workload> workloads_;
   std::map<WorkloadKey, Workload*> by_key_;
   std::deque<Quota> quotas_;
+  std::map<api::ObjectKey, Budget> budgets_;
   std::deque<Dependency> dependencies_;
   std::unordered_map<PodId, Pod> pods_;
   PodId next_pod_ = 1;

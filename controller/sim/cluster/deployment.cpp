@@ -10,8 +10,8 @@ namespace {
 
 bool drops_before(const Pod* left, const Pod* right) {
   const auto rank = [](const Pod& pod) {
-    return std::tuple(pod.host.has_value(), !pod.pending(), pod.ready(),
-                      pod.ready() ? -pod.since.time_since_epoch() : Duration{}, pod.stage != Stage::kCrashLoop,
+    return std::tuple(pod.host.has_value(), !pod.pending(), pod.looks_ready(),
+                      pod.looks_ready() ? -pod.since.time_since_epoch() : Duration{}, pod.stage != Stage::kCrashLoop,
                       ~pod.id);
   };
   return left->workload->spec.kind == Kind::kDeployment ? rank(*left) < rank(*right) : left->id < right->id;

@@ -38,7 +38,9 @@ enum class Maintenance : std::uint8_t {
   kNone,
   /// Used only when no other host has room.
   kScheduled,
-  /// Its pods are evicted. It is Drained once they have gone.
+  /// It takes no new pods, and keeps those that it has.
+  kCordoned,
+  /// Its pods are evicted as their budgets allow. It is Drained once they have gone.
   kDraining,
   kDrained,
 };
@@ -52,6 +54,10 @@ struct Host {
   Supply supply = Supply::kPresent;
   /// It is down until then.
   Time available_at{};
+  /// Whether its Node is deleted while it is down.
+  bool removed = false;
+  /// Whether a drain is to try its evictions again.
+  bool eviction_due = false;
   /// How far its clock is ahead.
   Duration skew{};
 };

@@ -1,6 +1,6 @@
 #include "controller/sim/cluster/cluster.h"
 
-// The scheduler, the kubelets, and what hosts do to their pods.
+// The scheduler and the kubelets.
 namespace ballast::sim {
 namespace {
 
@@ -117,7 +117,7 @@ Stage Cluster::stage_due(const Pod& pod) const {
 }
 
 void Cluster::refresh(Pod& pod) {
-  if (!pod.live() || !pod.host) {
+  if (!pod.live() || !pod.host || pod.stranded) {
     return;
   }
   const Stage stage = stage_due(pod);
@@ -164,6 +164,7 @@ void Cluster::change(Pod& pod, Stage stage, bool terminating) {
   const bool was_running = pod.running();
   const bool was_live = pod.live();
   const bool was_ready = pod.ready();
+  workload.state.ghosts -= int{pod.stranded && pod.looks_ready()};
   pod.stage = stage;
   pod.terminating = terminating;
   pod.changed = agenda_.now();
@@ -244,66 +245,6 @@ void Cluster::finish_deleting(PodId id) {
     unlist(found->second);
     on_pod_gone.tell(found->second);
     pods_.erase(found);
-  }
-}
-
-void Cluster::take_down(Id host, Time until) {
-  Time& available_at = fleet_.host(host).available_at;
-  available_at = std::max(available_at, until);
-  agenda_.at(until, [this, host] { on_host_back(host); });
-}
-
-void Cluster::on_host_back(Id host) {
-  for (Pod* pod : std::vector(pods_by_host_[host])) {
-    pod->terminating ? finish_deleting(pod->id) : refresh(*pod);
-  }
-  offer_room(host);
-}
-
-void Cluster::fail_hosts(std::span<const Id> hosts, Time until) {
-  for (const Id host : hosts) {
-    take_down(host, until);
-    for (Pod* pod : pods_by_host_[host]) {
-      refresh_at(agenda_.now(), *pod);
-      agenda_.after(kEvictionDelay, [this, id = pod->id] {
-        if (const auto found = pods_.find(id); found != pods_.end() && is_down(found->second)) {
-          delete_pod(found->second);
-        }
-      });
-    }
-  }
-}
-
-void Cluster::reclaim_hosts(std::span<const Id> hosts, Time until) {
-  for (const Id host : hosts) {
-    take_down(host, until);
-    if (Supply& supply = fleet_.host(host).supply; supply == Supply::kPresent && fleet_.group_of(host).supply_delay) {
-      supply = Supply::kHeldBack;
-    }
-    for (Pod* pod : std::vector(pods_by_host_[host])) {
-      vacate(*pod);
-      delete_pod(*pod);
-      finish_deleting(pod->id);
-    }
-  }
-}
-
-void Cluster::restore_hosts(std::span<const Id> hosts) {
-  for (const Id host : hosts) {
-    fleet_.host(host).available_at = {};
-    on_host_back(host);
-  }
-}
-
-void Cluster::set_maintenance(std::span<const Id> hosts, Maintenance mode) {
-  for (const Id host : hosts) {
-    const bool evicts = mode >= Maintenance::kDraining;
-    fleet_.host(host).maintenance = evicts && pods_by_host_[host].empty() ? Maintenance::kDrained : mode;
-    if (evicts) {
-      std::ranges::for_each(pods_by_host_[host], [this](Pod* pod) { delete_pod(*pod); });
-    } else {
-      offer_room(host);
-    }
   }
 }
 

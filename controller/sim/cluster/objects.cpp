@@ -17,6 +17,22 @@ bool Dependency::serves(const Pod& pod, Time now) const {
   return up == noticed && running >= needs_running;
 }
 
+bool Budget::allows_evicting(const Pod& pod) const {
+  if (pod.pending() || !pod.live()) {
+    return true;
+  }
+  Replicas expected = 0;
+  Replicas healthy = 0;
+  for (const Workload* workload : workloads) {
+    // Kubernetes finds the workloads through their pods.
+    expected += workload->pods.empty() ? 0 : workload->state.size;
+    healthy += workload->state.ready + workload->state.ghosts;
+  }
+  const Replicas amount = spec.amount.rounded_up(expected);
+  const Replicas desired = spec.is_minimum ? amount : std::max<Replicas>(expected - amount, 0);
+  return healthy > desired || (!pod.looks_ready() && healthy == desired && desired > 0);
+}
+
 Replicas Workload::serving() const {
   if (!spec.has_ordinals()) {
     return std::min(state.ready, state.ready_limit);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/cache/disruption_budget.h"
 #include "controller/cache/pod_index.h"
 #include "controller/cache/workload.h"
 #include "controller/sim/random.h"
@@ -54,6 +55,8 @@ struct Pod {
   /// Its own trouble, beyond its revision's and its workload's.
   Health health = Health::kHealthy;
   bool terminating = false;
+  /// Its host has gone, and its status stays as it was.
+  bool stranded = false;
   bool has_served = false;
   /// Whether it has been Ready for its workload's `min_ready`.
   bool lasted = false;
@@ -69,8 +72,11 @@ struct Pod {
   std::size_t index = 0;
 
   bool live() const { return !terminating && stage != Stage::kFailed; }
-  bool ready() const { return !terminating && stage == Stage::kReady; }
-  bool available() const { return ready() && lasted; }
+  /// As its status says, and so as Kubernetes' controllers take it.
+  bool looks_ready() const { return !terminating && stage == Stage::kReady; }
+  bool available() const { return looks_ready() && lasted; }
+  /// In truth.
+  bool ready() const { return looks_ready() && !stranded; }
   bool pending() const { return stage <= Stage::kCreating; }
   bool running() const { return live() && !pending(); }
   /// The worst of its own health, its revision's and its workload's.
@@ -94,6 +100,14 @@ struct Revision {
 struct Quota {
   Replicas limit = 0;
   std::vector<Workload*> workloads;
+};
+
+/// A PodDisruptionBudget, and the workloads that it selects.
+struct Budget {
+  controller::DisruptionBudget spec;
+  std::vector<Workload*> workloads;
+
+  bool allows_evicting(const Pod& pod) const;
 };
 
 /// Something that the pods of some workloads need in order to be Ready. They keep running without it.
@@ -155,6 +169,8 @@ struct WorkloadState {
   Replicas size = 0;
   Replicas live = 0;
   Replicas ready = 0;
+  /// Stranded pods that look Ready, which `ready` leaves out.
+  Replicas ghosts = 0;
   /// A custom workload calls no more than this many ready, as when only so many leaders have their workers.
   Replicas ready_limit = api::kMaxReplicas;
   int rollouts = 0;
@@ -200,6 +216,7 @@ struct Workload {
   /// What ails all its pods, of any revision.
   Health health = Health::kHealthy;
   Quota* quota = nullptr;
+  Budget* budget = nullptr;
   Dependency* dependency = nullptr;
   Admission admission;
   std::optional<Rival> rival;

@@ -1,0 +1,126 @@
+#include "controller/cache/node_index.h"
+#include "test/unit/controller/sim/fixture.h"
+
+// Drains and lost nodes, as a controller that watches nodes and budgets meets them.
+namespace ballast::sim {
+namespace {
+
+class WithNodes : public ServiceTest {
+ protected:
+  WithNodes() : ServiceTest(zones({"a", "b", "c"}, 20, 5s)) {
+    daemon.watches_nodes = true;
+    daemon.start();
+    daemon.on_reconciled.add([this](const controller::Report& report) {
+      reconciled_ += report.record.balancer.metadata.key.name + " ";
+      budgets_.clear();
+      for (const policy::TargetView& view : report.survey->views) {
+        budgets_ += view.budget ? view.budget->amount.to_string() + " " : "- ";
+      }
+    });
+  }
+
+  void set_budget(api::Amount amount, bool is_minimum, const std::string& selector = "app=web") {
+    cluster.apply_budget(
+        {.key = web.key(), .selector = api::parse_selector(selector), .amount = amount, .is_minimum = is_minimum});
+  }
+  std::vector<Id> hosts_of(const std::string& target) const {
+    std::vector<Id> hosts;
+    for (const Pod* pod : web.workload(target).pods) {
+      hosts.push_back(pod->host.value());
+    }
+    return hosts;
+  }
+
+  /// The Balancer of each pass.
+  std::string reconciled_;
+  /// Those of the last pass, by target.
+  std::string budgets_;
+};
+
+TEST_F(WithNodes, ANodeWakesOnlyTheBalancersWithPodsOnItAndOnlyIfItHasChanged) {
+  Service other(*this, "other");
+  other.add_workload("c");
+  other.apply(proportional(2, {"c"}, "other"));
+  start(proportional(4, {"a", "b"}));
+  const std::vector<Id> hosts = hosts_of("a");
+  reconciled_.clear();
+  cluster.set_maintenance(hosts, Maintenance::kNone);
+  run(1min);
+  EXPECT_EQ(reconciled_, "");
+
+  std::vector<bool> urgent;
+  daemon.on_scaled.add([&](const Scaling& scaling) { urgent.push_back(scaling.write.urgent); });
+  cluster.set_maintenance({hosts.data(), 1}, Maintenance::kCordoned);
+  run(1min);
+  EXPECT_EQ(urgent, std::vector{true});
+  EXPECT_EQ(reconciled_.find("other"), std::string::npos);
+}
+
+TEST_F(WithNodes, ATargetKnowsOnlyTheBudgetsThatItsUnreadyReplicasUseUp) {
+  start(proportional(4, {"a", "b"}));
+  const auto after = [&](api::Amount amount, bool is_minimum, const std::string& selector) {
+    set_budget(amount, is_minimum, selector);
+    run(1s);
+    return budgets_;
+  };
+  EXPECT_EQ(after({.value = 1}, false, "app=web"), "1 1 ");
+  EXPECT_EQ(after({.value = 3}, true, "app=web"), "- - ");
+  EXPECT_EQ(after({.value = 75, .percent = true}, true, "target=b"), "- 75% ");
+  EXPECT_EQ(after({.value = 2}, false, ""), "2 2 ");
+  EXPECT_EQ(after({.value = 2}, false, "app=other"), "- - ");
+}
+
+TEST_F(WithNodes, ACustomKindsBudgetIsFoundByItsPods) {
+  start(proportional(4, {"a", "b"}), {.kind = Kind::kCustom});
+  set_budget({.value = 1}, false, "target=a");
+  run(1s);
+  EXPECT_EQ(budgets_, "1 - ");
+}
+
+TEST_F(WithNodes, ADrainUnderAFullBudgetWaitsForReplacementsAndCostsNothing) {
+  set_budget({.value = 6}, true);
+  start(proportional(6, {"a", "b"}));
+  const std::vector<Id> hosts = hosts_of("a");
+  cluster.set_maintenance(hosts, Maintenance::kDraining);
+  run(10min);
+  for (const Id host : hosts) {
+    EXPECT_EQ(cluster.fleet().host(host).maintenance, Maintenance::kDrained);
+  }
+  EXPECT_EQ(web.record().lowest_ready, 6);
+  EXPECT_EQ(web.sizes(), "3/3");
+}
+
+TEST_F(WithNodes, PodsOfDeletedNodesLookReadyAndAreCoveredAtOnce) {
+  start(proportional(6, {"a", "b"}));
+  cluster.delete_hosts(cluster.fleet().in_zone("a"), api::kNever);
+  EXPECT_EQ(web.ready(), 3);
+  run(7s);
+  EXPECT_EQ(web.workload("a").state.ghosts, 3);
+  EXPECT_EQ(web.ready(), 6);
+  run(Cluster::kOrphanDelay);
+  EXPECT_EQ(web.workload("a").state.ghosts, 0);
+  EXPECT_EQ(web.ready(), 6);
+}
+
+TEST_F(WithNodes, ARestartKeepsTheCoverForNodesThatWereDeletedBeforeIt) {
+  start(proportional(6, {"a", "b"}));
+  cluster.delete_hosts(cluster.fleet().in_zone("a"), api::kNever);
+  run(10s);
+  web.begin_record();
+  daemon.start();
+  run(5min);
+  EXPECT_EQ(web.record().lowest_ready, 6) << web.record().writes;
+}
+
+TEST_F(WithNodes, NothingShrinksWhileOnlyTheViewOfNodesIsStale) {
+  start(proportional(6, {"a", "b"}));
+  daemon.controller()->nodes().set_view(controller::NodeView::kStale);
+  set_replicas(2);
+  EXPECT_EQ(later_writes(), "");
+  daemon.controller()->nodes().set_view(controller::NodeView::kFresh);
+  run(1s);
+  EXPECT_EQ(web.sizes(), "1/1");
+}
+
+}  // namespace
+}  // namespace ballast::sim

@@ -129,7 +129,25 @@ void Kubelet::advance(const Json& pod, const Zone& zone, int& used) {
   }
 }
 
+bool Kubelet::has_node(const std::string& zone) {
+  const auto [entry, fresh] = nodes_.try_emplace(zone, false);
+  if (fresh) {
+    client_.send({.verb = kube::Verb::kPost,
+                  .path = "/api/v1/nodes",
+                  .body = boost::json::serialize(object{{"metadata", object{{"name", zone}}}})},
+                 lifetime_.wrap([this, zone](const kube::Response& response) {
+                   const bool exists = response.ok() || response.code == 409;
+                   exists ? void(nodes_[zone] = true) : void(nodes_.erase(zone));
+                   sync_at(Clock::now() + (exists ? 0ms : kRetryDelay));
+                 }));
+  }
+  return entry->second;
+}
+
 void Kubelet::schedule(const Json& pod, const Zone& zone, int& used) {
+  if (!has_node(zone_of(pod))) {
+    return;
+  }
   Notes& notes = notes_of(pod);
   notes.seen = notes.seen.value_or(Clock::now());
   const std::optional<int> room = room_in(zone_of(pod));

@@ -75,6 +75,8 @@ class Kubelet {
   bool holds_slot(const Json& pod);
   std::optional<int> room_in(const std::string& zone);
   void advance(const Json& pod, const Zone& zone, int& used);
+  /// Whether the zone has a Node of its own name to bind pods to. If not, there is a sync once it may have.
+  bool has_node(const std::string& zone);
   void schedule(const Json& pod, const Zone& zone, int& used);
   void run(const Json& pod, const Zone& zone);
   void bind(const Json& pod);
@@ -87,6 +89,8 @@ class Kubelet {
   Zones zones_;
   /// The room that each zone's node autoscaler has added, which it never takes back.
   std::map<std::string, int> added_;
+  /// By zone; false while it is being created.
+  std::map<std::string, bool> nodes_;
   std::map<std::string, Notes> notes_;
   kube::Clock::time_point next_sync_;
   kube::Timer timer_;

@@ -60,7 +60,7 @@ void Evacuations::rematch() {
 }
 
 bool Evacuations::may_concern(const api::BalancerStatus& previous) const {
-  return !records_.empty() ||
+  return std::ranges::any_of(records_, [](const auto& entry) { return !entry.second.expired; }) ||
          std::ranges::any_of(previous.targets, [](const auto& target) { return !target.evacuation.empty(); });
 }
 
@@ -70,7 +70,7 @@ Match Evacuations::match(const EvacuationRecord& record, const api::Balancer& ba
   const auto matched_before = [&] {
     return evacuation_in(previous, balancer.spec.targets[index]) == evacuation.metadata.key.name;
   };
-  if (record.expired) {
+  if (!policy::is_in_force(evacuation.spec, hooks_.clock())) {
     return Match::kNo;
   }
   // A bad edit neither ends it nor widens it.

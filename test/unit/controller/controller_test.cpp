@@ -56,6 +56,19 @@ class ControllerTest : public testing::Test {
   Controller controller{cluster, cluster, {.concurrency = 2, .clock = [this] { return now; }}};
 };
 
+TEST_F(ControllerTest, AnEvacuationThatExpiredWhileItStoodByMovesNothing) {
+  show("a", 0);
+  show("b", 0);
+  api::Balancer web = balancer(4);
+  web.spec.targets[0].labels = {{"zone", "a"}};
+  controller.put_balancer(web);
+  controller.evacuations().put({.metadata = {.key = {.name = "inc"}},
+                                .spec = {.targets = api::parse_selector("zone=a"), .expires = now + 1min}});
+  now += 1h;
+  pass();
+  EXPECT_EQ(answer(), "a=2 b=2 ");
+}
+
 TEST_F(ControllerTest, WritesNothingUntilEveryTargetHasBeenRead) {
   show("a", 0);
   controller.put_balancer(balancer(4));

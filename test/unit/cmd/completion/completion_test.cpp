@@ -8,6 +8,7 @@ namespace {
 TEST(Completion, FollowsTheCommandsAndTheirFlags) {
   EXPECT_TRUE(complete({"val"}).starts_with("validate\t"));
   EXPECT_TRUE(complete({"-n", "shop", "plan", "--li"}).starts_with("--live\t"));
+  EXPECT_TRUE(complete({"evacuate", "zone=a", "--dr"}).starts_with("--dry-run\t"));
   EXPECT_EQ(complete({"plan", "-o", ""}), "json\nyaml\n:4\n");
   EXPECT_EQ(complete({"plan", "--output=y"}), "yaml\n:4\n");
   EXPECT_EQ(complete({"plan", "-f", "de"}), ":0\n");

@@ -95,7 +95,7 @@ void EvacuationMirror::health_changed() {
     relist_.begin();
     sweep();
   }
-  if (health.failure != kube::Failure::kNone) {
+  if (health.failure == kube::Failure::kForbidden) {
     answer();
   }
   if (health.fresh && std::exchange(reported_, kube::Failure::kNone) != kube::Failure::kNone) {

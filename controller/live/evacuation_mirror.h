@@ -26,7 +26,7 @@ class EvacuationMirror {
   EvacuationMirror(const WatchContext& context, const std::string& selector, controller::Evacuations& evacuations,
                    controller::Evacuations::StatusWriter write_status, std::function<void()> on_answer);
 
-  /// Whether the first list has ended, failed or run out of time. A Balancer's stored status may lag behind an
+  /// Whether the first list has ended, been refused or run out of time. A Balancer's stored status may lag behind an
   /// Evacuation, so the controller waits for this.
   bool answered() const { return answered_; }
   /// Null unless it has been listed, and is still served.

@@ -127,6 +127,23 @@ TEST_F(Evacuating, ARestartUndoesNothingWhileEvacuationsCannotBeListed) {
   daemon().stop();
 }
 
+TEST_F(Evacuating, AStartWaitsForTheListSinceAStatusMayLagBehindIt) {
+  for (const auto& [name, size] : {std::pair{"a", 0}, {"b", 3}, {"c", 3}}) {
+    create(deployment(name, size));
+  }
+  create(web());
+  const LocalEvacuation evacuation(*this, "zone: a");
+  Recorder recorder(*this);
+  FaultProxy proxy(plane());
+  proxy.refuse("/evacuations", 500);
+  start_daemon({.kubeconfig = proxy.kubeconfig()});
+  AWAIT(proxy.count("/evacuations") > 0);
+  proxy.heal();
+  AWAIT_EQ(evacuation.reason(), "Evacuated");
+  EXPECT_EQ(recorder.writes(), "");
+  daemon().stop();
+}
+
 TEST_F(Evacuating, ExpiresByItself) {
   ASSERT_NO_FATAL_FAILURE(begin());
   ASSERT_EQ(evacuate({"zone=a", "--wait"}).exit_code, 0);

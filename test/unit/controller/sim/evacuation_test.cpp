@@ -96,6 +96,26 @@ TEST_F(EvacuationTest, OfADeadZoneWaitsForNoTimeoutAndLeavesNoProbe) {
   EXPECT_EQ(later_writes(), "");
 }
 
+TEST_F(EvacuationTest, EmptiesAZoneThatIsCordonedTooWithNoDipEitherWay) {
+  daemon.watches_nodes = true;
+  daemon.start();
+  start(proportional(6, {"a", "b", "c"}));
+  const std::vector<Id> zone = cluster.fleet().in_zone("a");
+  for (const Duration lead : {0s, 3s, 600s}) {
+    cluster.set_maintenance(zone, Maintenance::kCordoned);
+    run(lead);
+    evacuate("a");
+    run(30s);
+    EXPECT_EQ(web.sizes(), "0/3/3") << lead.count();
+    EXPECT_HAS(verdict(), "Evacuated");
+    cluster.set_maintenance(zone, Maintenance::kNone);
+    daemon.remove_evacuation("inc");
+    run(10min);
+    EXPECT_EQ(web.sizes(), "2/2/2");
+  }
+  EXPECT_EQ(web.record().lowest_ready, 6);
+}
+
 TEST_F(EvacuationTest, EachStartAndEndIsAnEditToTheBackOff) {
   start(proportional(6, {"a", "b"}));
   for (int round = 0; round < 6; ++round) {

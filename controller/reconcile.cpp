@@ -94,8 +94,8 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   const policy::Decision decision = policy::decide(situation, std::move(assessment), record.memory, clock);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];
-    if (seen->views[i].known() && record.workloads[i]->scale.on_decision(target)) {
-      // The survey still shows the error, so status needs another pass.
+    if (seen->views[i].known() && record.workloads[i]->scale.on_decision(target, now)) {
+      // The survey is out of date, so status needs another pass.
       seen->wake = now;
     }
   }

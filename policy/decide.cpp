@@ -19,7 +19,11 @@ Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& c
         observe(situation.targets[i], timeouts, !memory[i].estimate.healthy(), memory[i].ledger, clock));
     recovering_at = seen.stuck > 0 ? std::max(recovering_at, seen.last_gain) : recovering_at;
   }
+  const bool only_slow = std::ranges::all_of(
+      result.seen, [](const Observation& seen) { return seen.stuck == 0 || (seen.wasted == 0 && seen.keeps.all > 0); });
   for (std::size_t i = 0; i < memory.size(); ++i) {
+    // A StatefulSet's rollout would wait for its substitutes, which is not worth it for pods that are on their way.
+    result.seen[i].doubtful |= only_slow && result.seen[i].shrink_spurs_rollout;
     Estimate& last = memory[i].estimate;
     last = timeouts ? estimate(result.seen[i], last, recovering_at, *timeouts, clock) : Estimate{};
     result.demand.estimates.push_back(last);

@@ -23,11 +23,12 @@ struct Situation {
 /// Stuck pods that were given up for its siblings' sake.
 struct Concession {
   Replicas size = 0;
-  /// At the time: its own steady replicas, what the siblings had gained, and what the service lacked.
+  /// At the time: its own steady replicas, and what the siblings had gained.
   Replicas own = 0;
   Replicas served = 0;
-  Replicas unready = 0;
   Time until{};
+  /// Digests of how the targets stood each time that it was begun. It is not tried twice in the same straits.
+  std::vector<std::size_t> straits;
 };
 
 /// What one pass leaves the next of a target. Status stores the estimate.

@@ -60,6 +60,9 @@ struct Pod {
 /// is no recovery.
 inline constexpr std::chrono::seconds kLongestBlip{60};
 
+/// How long another writer must leave a size alone before it is taken to have gone.
+inline constexpr std::chrono::minutes kRivalMemory{10};
+
 /// Which pods a workload drops when it shrinks.
 enum class Victims : std::uint8_t { kUnreadyFirst, kHighestOrdinals, kAny };
 

@@ -4,6 +4,7 @@ namespace ballast::controller {
 namespace {
 
 using namespace std::chrono_literals;
+using policy::kRivalMemory;
 
 /// A conflict is retried when the cache shows a newer version, or else after this.
 constexpr auto kConflictWait = 1s;
@@ -12,7 +13,6 @@ constexpr int kConflictsOfALaggingCache = 3;
 constexpr auto kLatestLanding = 90s;
 constexpr auto kFirstRivalWait = 5s;
 constexpr auto kLongestRivalWait = 5min;
-constexpr auto kRivalMemory = 10min;
 /// One reset is somebody's slip, and is put right at once.
 constexpr int kResetsOfARival = 2;
 
@@ -32,7 +32,8 @@ void ScaleState::observe(const Workload& workload, bool defended, Time now) {
     conflict_until_ = {};
   }
   const bool ours = workload.size >= unconfirmed_.least && workload.size <= unconfirmed_.most;
-  if (defended && desired_ && workload.size != size_ && workload.size != desired_ && !ours) {
+  const bool unwanted = workload.size != desired_ || (contested_until() > now && workload.size == rivals_size_);
+  if (defended && desired_ && workload.size != size_ && unwanted && !ours) {
     note_reset(workload, now);
   }
   // A write can land only on the version that it was made for.
@@ -47,7 +48,7 @@ void ScaleState::observe(const Workload& workload, bool defended, Time now) {
 
 void ScaleState::recall_rival(Replicas size, Time now) {
   resets_ = std::max(resets_, kResetsOfARival);
-  last_reset_ = now;
+  unchallenged_since_ = now;
   rivals_size_ = size;
 }
 
@@ -58,8 +59,8 @@ void ScaleState::forget_unconfirmed() {
 }
 
 void ScaleState::note_reset(const Workload& workload, Time now) {
-  resets_ = now < last_reset_ + kRivalMemory ? resets_ + 1 : 1;
-  last_reset_ = now;
+  resets_ = now - kRivalMemory < unchallenged_since_ ? resets_ + 1 : 1;
+  unchallenged_since_ = now;
   rival_ = workload.manager;
   rivals_size_ = workload.size;
   // A rival that writes on while we wait must not put off our next try for ever.
@@ -109,17 +110,26 @@ void ScaleState::on_result(const ScaleWrite& write, const WriteResult& result, T
   }
 }
 
-bool ScaleState::on_decision(const policy::TargetDecision& target) {
+bool ScaleState::on_decision(const policy::TargetDecision& target, Time now) {
   desired_ = target.size != size_ ? target.size : target.desired;
   if (target.desired == size_) {
     retry_ = {};
     refused_.reset();
   }
-  return target.size == size_ && target.wait != policy::Wait::kHeld && !std::exchange(error_, {}).empty();
+  const Time contested = contested_until();
+  if (contested > now) {
+    const bool agrees = target.seen.ready == size_ && target.duty.share == size_ && target.duty.wanted == size_;
+    unchallenged_since_ = size_ == rivals_size_ && !agrees ? api::kNever : std::min(unchallenged_since_, now);
+  }
+  const bool ends_error =
+      target.size == size_ && target.wait != policy::Wait::kHeld && !std::exchange(error_, {}).empty();
+  return ends_error || contested_until() < contested;
 }
 
 bool ScaleState::keeps_conflicting() const { return conflicts_ >= kConflictsOfALaggingCache; }
 
-Time ScaleState::contested_until() const { return resets_ >= kResetsOfARival ? last_reset_ + kRivalMemory : Time{}; }
+Time ScaleState::contested_until() const {
+  return resets_ >= kResetsOfARival ? std::min(unchallenged_since_, api::kNever - kRivalMemory) + kRivalMemory : Time{};
+}
 
 }  // namespace ballast::controller

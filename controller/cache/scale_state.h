@@ -20,8 +20,8 @@ class ScaleState {
   /// The stored status says that another writer keeps giving it this size.
   void recall_rival(Replicas size, Time now);
   void on_result(const ScaleWrite& write, const WriteResult& result, Time now);
-  /// Notes what the last decision wants. Returns whether that ends an error, as it has no write to try again.
-  bool on_decision(const policy::TargetDecision& target);
+  /// Notes what the last decision wants. Returns whether that changes what a survey shows, as by ending an error.
+  bool on_decision(const policy::TargetDecision& target, Time now);
 
   Replicas size() const { return size_; }
   /// As last seen.
@@ -72,7 +72,8 @@ class ScaleState {
   Time ahead_until_{};
 
   int resets_ = 0;
-  Time last_reset_{};
+  /// Since when a rival would have had reason to write, and has not. It has none while it has its way.
+  Time unchallenged_since_{};
   Time rival_until_{};
   std::string rival_;
   Replicas rivals_size_ = 0;

@@ -167,8 +167,9 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     const Replicas held = claim.held;
     const bool known = !views.empty() && views[target].known();
     const bool resizable = std::exchange(claim.resizable, known && views[target].access != policy::Access::kPaused);
-    claim.size =
-        known ? views[target].size : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
+    // What a rival keeps adding is not free between its writes.
+    claim.size = known ? std::max(views[target].size, views[target].reset_to.value_or(0))
+                       : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
     // What a shrink gives up is held until its pods have gone; a rollout's comings and goings are not counted.
     const Replicas with_pods = claim.size.value_or(0) + (seen.empty() ? 0 : seen[target].stopping);
     const Replicas lingering = claim.verdict ? std::min(held, with_pods) : with_pods;
@@ -185,6 +186,7 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     }
     if (claim.resizable != resizable || claim.size.has_value() != size.has_value() ||
         (claim.size != size && size_is_ceiling)) {
+      lost_room |= claim.size > size && claim.stopped;
       redo(Step::kAllocate);
     } else if (claim.size != size || claim.held != held) {
       redo(as_planned ? Step::kTally : Step::kUpdate);

@@ -139,7 +139,9 @@ void recall(BalancerRecord& record, Time now) {
                        .written_off = std::max(target->stuck, target->short_by)};
     // A restart earns a stuck replica no new time.
     memory.ledger.asked = target->size();
-    memory.ledger.recalled = target->bystanders;
+    memory.ledger.unwatched_until = memory.estimate.cause == policy::Cause::kNotCreated ? now : api::kNever;
+    memory.ledger.recalled = target->bystanders + target->failing;
+    memory.ledger.unwritten.set(target->obstacle == to_string(Obstacle::kWriteFailed) ? target->stuck : 0, Time{});
     memory.ledger.missing.set(target->stuck - target->lost, Time{});
   }
 }

@@ -11,8 +11,7 @@ using namespace std::chrono_literals;
 constexpr int kFailureSpan = 3;
 /// A pod that is this far past its grace is on a node that has stopped answering, and holds no room that could be used.
 constexpr auto kOverdueDeletion = 30s;
-/// The workload controllers' retries are at most 1,000 s apart.
-constexpr auto kLongestBackOff = 20min;
+constexpr auto kFailureMemory = kLongestRetry + 200s;
 
 struct Fate {
   Census::Kind in_time;
@@ -47,17 +46,22 @@ class Counter {
     std::optional<std::uint32_t> first_owner;
     bool one_owner = !target_.behaviour.rolling;
     bool all_in_replica_sets = true;
+    std::set<std::uint32_t> failed_owners;
     for (const auto pods : target_.pods) {
       for (const Pod& pod : pods) {
         displaced_at = pod.phase != Phase::kFinished && is_displacing(pod.footing) && !is_long_gone(pod) ? clock_.now()
                                                                                                          : displaced_at;
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
-          census_.has_failed |= pod.created + kLongestBackOff > clock_.now();
+          census_.has_failed |= pod.created + kFailureMemory > clock_.now();
+          if (pod.in_replica_set && pod.created + kFailureMemory > clock_.now()) {
+            failed_owners.insert(pod.owner);
+          }
         } else if (pod.phase == Phase::kTerminating) {
           census_.terminating += is_long_gone(pod) ? 0 : 1;
         } else {
           ++census_.live;
+          census_.all_live_are_ready &= pod.phase == Phase::kReady;
           census_.awaits_eviction |= pod.footing == Footing::kLeaving;
           first_owner = first_owner.value_or(pod.owner);
           one_owner &= pod.owner == first_owner;
@@ -65,6 +69,10 @@ class Counter {
         }
       }
     }
+    // The replicas that have no pod may be those of a ReplicaSet whose pods keep failing.
+    one_owner &= census_.live >= target_.size || std::ranges::all_of(failed_owners, [&](std::uint32_t owner) {
+                   return owner == first_owner.value_or(owner);
+                 });
     census_.failures = census_.failures >= 2 ? census_.failures : 0;
     census_.victims = first_owner && all_in_replica_sets ? Victims::kUnreadyFirst : target_.behaviour.victims;
     census_.victims = one_owner ? census_.victims : Victims::kAny;
@@ -94,12 +102,21 @@ class Counter {
     ++census_.steady;
     census_.last_gain = std::max(census_.last_gain, pod.since);
     top_ready_ = std::max(top_ready_, place);
+    newest_ = pod.created > newest_.created ? Ledger::Proof{pod.created, pod.owner} : newest_;
     census_.available += has_lasted() ? 1 : 0;
     if (timeouts_) {
       // An ordered workload goes on waiting once a pod is Ready.
       const Time gain_ends = pod.since + timeouts_->vacant + (target_.behaviour.ordered ? min_ready : 0s);
       census_.gains += census_.aging.has_passed(gain_ends) ? 0 : 1;
       census_.settled += census_.aging.has_passed(pod.since + timeouts_->recovery) ? 1 : 0;
+    }
+  }
+
+  /// A revision stays proven if its first pod fails after all.
+  void note_proven(Ledger::Proof& proven) {
+    proven = newest_.created >= proven.created ? newest_ : proven;
+    if (census_.victims == Victims::kAny) {
+      ready_owners_.insert(proven.owner);
     }
   }
 
@@ -118,8 +135,10 @@ class Counter {
     const bool stuck = clock_.has_passed(fate.deadline);
     ++census_.unready.at(stuck ? fate.out_of_time : fate.in_time);
     if (stuck) {
-      census_.overtaken += place < top_ready_ ? 1 : 0;
-      census_.failed += place >= top_ready_ && fate.in_time == Census::kFailing ? 1 : 0;
+      const bool failed = fate.in_time == Census::kFailing;
+      const bool overtaken = place < top_ready_ || (failed && pod.created <= newest_.created);
+      census_.overtaken += overtaken ? 1 : 0;
+      census_.failed += failed && !overtaken ? 1 : 0;
       census_.lately_placed += fate.in_time == Census::kPulling && pod.since > fate.deadline &&
                                        !clock_.has_passed(pod.since + timeouts_->pending)
                                    ? 1
@@ -160,21 +179,23 @@ class Counter {
   /// A pod that was created by then may be a displaced one's replacement.
   Time hurried_until_{};
   std::int32_t top_ready_ = 0;
+  Ledger::Proof newest_;
   std::set<std::uint32_t> ready_owners_;
 };
 
 }  // namespace
 
-Census::Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Time& displaced_at, Clock& clock)
+Census::Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Ledger& ledger, Clock& clock)
     : aging(clock.now(), clock.seen()) {
   Counter counter(*this, target, timeouts, clock);
-  counter.count_all(displaced_at);
+  counter.count_all(ledger.displaced_at);
   each_member(target, [&](const Pod& pod, std::int32_t place) {
     if (pod.phase == Phase::kReady) {
       counter.count_ready(pod, place);
     }
   });
   std::ranges::sort(ready_places);
+  counter.note_proven(ledger.proven);
   each_member(target, [&](const Pod& pod, std::int32_t place) {
     if (pod.phase == Phase::kTerminating) {
       blocked += target.behaviour.victims == Victims::kHighestOrdinals ? 1 : 0;

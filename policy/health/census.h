@@ -6,6 +6,9 @@
 
 namespace ballast::policy {
 
+/// The workload controllers' retries are at most this far apart.
+inline constexpr std::chrono::seconds kLongestRetry{1000};
+
 /// A target's pods, each counted by its own clock. A rollout, or a cache that lags, can show more than it has replicas.
 struct Census {
   /// In the order in which they stand for replicas that are not Ready.
@@ -31,8 +34,8 @@ struct Census {
     kKinds,
   };
 
-  /// `displaced_at` is when it was last seen with a pod on a node that is leaving or lost, and is kept up to date.
-  Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Time& displaced_at, Clock& clock);
+  /// Keeps the ledger's `displaced_at` and `proven` up to date.
+  Census(const TargetView& target, const std::optional<Timeouts>& timeouts, Ledger& ledger, Clock& clock);
 
   /// Displaced pods that their workload takes for Ready, and so is no quicker to drop than the sound ones.
   Replicas entrenched() const { return unready[kLeaving] + unready[kLostReady]; }
@@ -50,6 +53,7 @@ struct Census {
   std::vector<std::int32_t> ready_places;
 
   Replicas live = 0;
+  bool all_live_are_ready = true;
   /// Terminating, and not yet long overdue.
   Replicas terminating = 0;
   /// Ordinals that a terminating pod keeps from being filled.
@@ -63,7 +67,8 @@ struct Census {
   Time last_gain{};
   /// Running and in time, but younger than that timeout.
   Replicas young = 0;
-  /// Stuck below a Ready ordinal; and of the other stuck ones, those that have a node and are failing.
+  /// Stuck below a Ready ordinal, or failing though a pod no older is Ready; and of the other stuck ones, those that
+  /// have a node and are failing.
   Replicas overtaken = 0;
   Replicas failed = 0;
   /// Stuck for want of a node, which they have only just got.
@@ -72,7 +77,7 @@ struct Census {
   /// Whether a pod that has yet to be evicted is on a leaving node.
   bool awaits_eviction = false;
   bool nearly_stuck = false;
-  /// Whether a rollout has a revision none of whose pods is Ready.
+  /// Whether a rollout has a revision none of whose pods has been Ready.
   bool unproven_revision = false;
   /// Pods on their way that have taken so long that they may never arrive.
   Replicas hopeless = 0;

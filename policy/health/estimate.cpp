@@ -49,7 +49,7 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   const State state = next_state(seen, last, recovering_at, timeouts, clock);
   const Replicas unstuck = seen.asked() - seen.stuck;
   const Replicas ceiling = seen.doubtful ? unstuck : api::kMaxReplicas;
-  const Replicas tied = std::min(seen.stuck, smallest_size(seen, 0) - seen.ready);
+  const Replicas tied = std::min(seen.stuck, std::max(smallest_size(seen, 0) - seen.ready, seen.blocked));
   if (state == State::kHealthy) {
     return {.cause = seen.cause,
             .running = seen.stuck > 0 ? seen.ready : 0,
@@ -69,10 +69,13 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   // An impaired target was counted on for all that it was asked for.
   const Replicas counted = last.state == State::kImpaired && seen.stuck > 0 ? unstuck : last.capacity;
   const Replicas steady = std::min(seen.steady, seen.left_by_rival);
-  // What lasts between two resets shows nothing.
-  next.capacity = std::max(seen.stuck > 0 ? std::min(counted, unstuck) : counted,
-                           seen.left_by_rival < api::kMaxReplicas ? 0 : seen.settled);
-  next.capacity = std::min(next.capacity, seen.left_by_rival);
+  // Against a rival, new pods come and go with the fight.
+  const Replicas left =
+      seen.left_by_rival < api::kMaxReplicas && state == State::kFull && seen.stuck > seen.asked() - seen.size
+          ? steady
+          : unstuck;
+  next.capacity =
+      std::min(std::max(seen.stuck > 0 ? std::min(counted, left) : counted, seen.settled), seen.left_by_rival);
   next.running = seen.ready;
   next.blipping = next.running - steady;
   next.base = at_its_limit ? steady : std::min(last.base, steady);
@@ -82,7 +85,9 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   next.tied = tied;
   next.written_off =
       state == State::kImpaired ? std::max(seen.stuck, std::min(last.written_off, seen.asked() - seen.settled)) : 0;
-  next.ceiling = ceiling;
+  next.ceiling = std::min(
+      ceiling,
+      std::max<Replicas>(seen.left_by_rival - (seen.left_by_rival < api::kMaxReplicas ? seen.bystanders : 0), 0));
   next.unwritten = seen.unwritten || next.cause == Cause::kNotScaled || next.cause == Cause::kWorkloadMissing;
   assert(next.capacity >= 0 && next.capacity < api::kMaxReplicas && next.window() >= 0);
   return next;

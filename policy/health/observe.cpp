@@ -21,16 +21,25 @@ Replicas take(Replicas& from, Replicas most) {
 /// may show those.
 void note_shrinks(const TargetView& target, const Census& census, Ledger& ledger, const Clock& clock) {
   std::erase_if(ledger.shrinks, [&](const Ledger::Shrink& shrink) { return shrink.at + kReleaseLag <= clock.seen(); });
+  // Pods that the cache had yet to show go too.
+  const Time reaches = std::exchange(ledger.live, census.live) < ledger.size ? api::kNever : clock.now();
   const Replicas by = std::exchange(ledger.size, target.size) - target.size;
+  ledger.resized_at = by != 0 ? clock.now() : ledger.resized_at;
   const bool in_rollout = census.victims == Victims::kAny;
+  // The shrink itself may have ended the rollout.
+  const bool was_in_rollout = std::exchange(ledger.in_rollout, in_rollout);
   const Replicas members = std::reduce(census.unready.begin(), census.unready.end(), census.ready);
   if (by > 0) {
-    ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .by = by, .in_rollout = in_rollout});
+    ledger.shrinks.push_back({.at = clock.now(),
+                              .to = target.size,
+                              .by = by,
+                              .reaches = reaches,
+                              .in_rollout = in_rollout || was_in_rollout});
   } else if (!in_rollout && census.live > std::min(members, target.size)) {
     // An ordered StatefulSet drops its pods one by one, long after the write.
     std::erase_if(ledger.shrinks,
                   [&](const Ledger::Shrink& shrink) { return shrink.by == 0 && shrink.to >= target.size; });
-    ledger.shrinks.push_back({.at = clock.now(), .to = target.size});
+    ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .reaches = clock.now()});
   }
 }
 
@@ -43,12 +52,14 @@ Replicas doomed(const TargetView& target, const Census& census, const Ledger& le
     Replicas older = 0;
     Replicas above = 0;
     each_member(target, [&](const Pod& pod, std::int32_t place) {
-      const bool counts = pod.phase == Phase::kReady && pod.created <= shrink.at;
+      const bool counts = pod.phase == Phase::kReady && pod.created <= shrink.reaches;
       older += counts ? 1 : 0;
       above += counts && place >= shrink.to ? 1 : 0;
     });
     in_order = std::max({in_order, above, older - shrink.to});
-    at_random += shrink.in_rollout || census.victims == Victims::kAny ? shrink.by : 0;
+    if (shrink.by > 0 && (shrink.in_rollout || census.victims == Victims::kAny)) {
+      at_random += shrink.by + (target.behaviour.victims == Victims::kHighestOrdinals ? 1 : 0);
+    }
     if (in_order > beyond_size || at_random > 0) {
       clock.has_passed(shrink.at + kReleaseLag);
     }
@@ -145,16 +156,35 @@ Replicas size_that_keeps(Replicas top, const Census& census, Replicas size) {
   return census.victims == Victims::kAny ? size : std::min(with_nodes, size);
 }
 
+/// For a kind that does not say: it has long lacked pods, and nothing else explains that.
+bool seems_over_quota(const TargetView& target, const Census& census, const Timeouts& timeouts, Ledger& ledger,
+                      Clock& clock) {
+  const bool lacks_pods = target.size > census.live + census.blocked + census.terminating;
+  ledger.unwatched_until =
+      std::min(ledger.unwatched_until, clock.now() + (lacks_pods ? kLongestRetry + timeouts.vacant : api::Duration{}));
+  const bool waits_in_order =
+      target.behaviour.ordered && (census.live + census.blocked > census.available ||
+                                   !clock.has_passed(ledger.kept_since + target.behaviour.min_ready));
+  const bool unexplained =
+      lacks_pods && target.known() && !census.has_failed && census.progress.fresh == 0 && !waits_in_order;
+  return clock.has_lasted(unexplained, ledger.uncreated_since, timeouts.vacant) &&
+         clock.has_passed(ledger.unwatched_until);
+}
+
 /// Fills in what depends on timeouts.
 void judge_missing(const TargetView& target, Census& census, const Timeouts& timeouts, bool in_trouble, Replicas asked,
                    Ledger& ledger, Clock& clock, Observation& seen) {
+  // Where each reset may take any pod, what lasts between two shows nothing.
+  if (target.reset_to && census.victims == Victims::kAny && !clock.has_passed(ledger.resized_at + kRivalMemory)) {
+    seen.settled = 0;
+  }
   if (asked > seen.steady || in_trouble) {
     clock.has_passed(census.aging.wake());
   }
   discount_spare_pods(timeouts, ledger, clock, census);
   const Replicas uncreated = sort_missing(target, census, asked, ledger.missing.older_than(timeouts.vacant, clock),
                                           ledger.unwritten.older_than(timeouts.vacant, clock), seen);
-  const Replicas blocked = std::min(census.blocked, uncreated);
+  const Replicas blocked = census.has_failed ? 0 : std::min(census.blocked, uncreated);
   Replicas bystanders = count_bystanders(census, in_trouble, blocked, ledger);
   // With none steady, nothing shows that a new pod would do better than those that failed.
   if (seen.steady + seen.leaving == 0) {
@@ -165,11 +195,9 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   seen.displaced = ordered ? seen.entrenched : seen.leaving + seen.lost;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
-  const bool waits_in_order = ordered && census.live + census.blocked > census.available;
-  const bool unexplained = !target.behaviour.over_quota && !census.has_failed && census.progress.fresh == 0 &&
-                           target.size > census.live + census.blocked + census.terminating && !waits_in_order;
-  seen.over_quota = target.behaviour.over_quota.value_or(
-      clock.has_lasted(unexplained, ledger.uncreated_since, timeouts.vacant) && uncreated > 0);
+  seen.over_quota = target.behaviour.over_quota
+                        ? *target.behaviour.over_quota
+                        : seems_over_quota(target, census, timeouts, ledger, clock) && uncreated > 0;
   const bool all_failed = seen.steady + seen.leaving == 0 && census.progress.all == 0 && seen.failing > 0;
   const bool emptying = census.live == 0 && census.terminating > 0;
   seen.doubtful = seen.refused_by_quota || census.unproven_revision ||
@@ -181,7 +209,7 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
 
 Observation observe(const TargetView& target, const std::optional<Timeouts>& timeouts, bool in_trouble, Ledger& ledger,
                     Clock& clock) {
-  Census census(target, timeouts, ledger.displaced_at, clock);
+  Census census(target, timeouts, ledger, clock);
   note_shrinks(target, census, ledger, clock);
   const Replicas most = std::min(target.size, target.behaviour.ready.value_or(target.size));
   const Replicas entrenched = std::min(census.entrenched(), most);
@@ -210,8 +238,11 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                 .fresh = size_that_keeps(census.progress.fresh, census, target.size)};
   const Replicas discount = doomed(target, census, ledger, clock);
   seen.serving = std::max<Replicas>(std::min(census.available, seen.steady + seen.leaving) - discount, 0);
-  seen.stopping = census.terminating +
-                  (census.victims == Victims::kAny ? discount : std::max<Replicas>(census.live - target.size, 0));
+  seen.shrink_spurs_rollout = census.victims == Victims::kAny && target.behaviour.victims == Victims::kHighestOrdinals;
+  // An ordered workload drops nothing while a pod is not Ready, which may be for ever.
+  const bool sheds = !target.behaviour.ordered || census.all_live_are_ready;
+  const Replicas surplus = sheds ? std::max<Replicas>(census.live - target.size, 0) : 0;
+  seen.stopping = census.terminating + (census.victims == Victims::kAny ? discount : surplus);
   seen.ready_places = std::move(census.ready_places);
 
   const Replicas asked = std::max(target.size, ledger.asked);

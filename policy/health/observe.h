@@ -31,6 +31,8 @@ struct Ledger {
     Time at{};
     Replicas to = 0;
     Replicas by = 0;
+    /// It may have doomed any pod that was seen by then.
+    Time reaches{};
     bool in_rollout = false;
   };
 
@@ -50,12 +52,22 @@ struct Ledger {
   std::optional<Replicas> recalled;
   /// Since when it has lacked pods for no reason that they show.
   Time uncreated_since = api::kNever;
+  /// Until when those may be pods that failed before it was watched, and that its controller waits to replace.
+  Time unwatched_until = api::kNever;
   Time kept_since = api::kNever;
   /// When it was last seen with a pod on a node that is leaving or lost.
   Time displaced_at{};
+  Time resized_at{};
   // As last seen.
   Replicas size = 0;
   Replicas steady = 0;
+  Replicas live = 0;
+  bool in_rollout = false;
+  /// The newest pod that has been steady.
+  struct Proof {
+    Time created{};
+    std::uint32_t owner = 0;
+  } proven;
 };
 
 /// A figure for the pods that have a node and have not failed.
@@ -124,6 +136,8 @@ struct Observation {
   bool awaits_eviction = false;
 
   Victims victims = Victims::kUnreadyFirst;
+  /// Whether any shrink may also let a rollout that waits for the pods it drops take one more.
+  bool shrink_spurs_rollout = false;
   /// With kHighestOrdinals, the Ready pods' places from 0, ascending.
   std::vector<std::int32_t> ready_places;
   /// The smallest size that is sure to keep each such pod; 0 if there is none.

@@ -24,8 +24,8 @@ class Keeper {
     Replicas failing = 0;
     Replicas leaving = 0;
     for (std::size_t i = 0; i < decision.targets.size(); ++i) {
-      serving += lasting(i);
-      failing += decision.targets[i].seen.failing;
+      serving += lasting(situation.targets[i], decision.targets[i]);
+      failing += std::min(decision.targets[i].seen.failing, decision.targets[i].seen.left_by_rival);
       leaving += decision.targets[i].seen.leaving;
     }
     missing_ = std::max<Replicas>(decision.whole - serving, 0);
@@ -82,14 +82,6 @@ class Keeper {
   bool is_short() const { return missing_ > 0; }
 
  private:
-  /// What a rival is about to take away, or has added and we are, makes up for nothing.
-  Replicas lasting(std::size_t i) const {
-    const TargetDecision& target = decision_.targets[i];
-    return situation_.targets[i].reset_to
-               ? std::min({target.seen.serving, target.seen.left_by_rival, target.duty.counted})
-               : target.seen.serving;
-  }
-
   Replicas heading_for(std::size_t i, const Range& range) const {
     return std::clamp(situation_.targets[i].size, range.least, range.most);
   }
@@ -106,13 +98,20 @@ class Keeper {
 
 }  // namespace
 
-Replicas unready_substitutes(const TargetView& view, const TargetDecision& target, Replicas size) {
+Replicas lasting(const TargetView& view, const TargetDecision& target) {
+  return view.reset_to ? std::min({target.seen.serving, *view.reset_to, target.duty.counted}) : target.seen.serving;
+}
+
+Replicas unready_substitutes(const TargetDecision& target, Replicas size) {
   const Estimate& estimate = target.estimate;
-  const bool cannot_cut = !view.known() || view.refused || view.reset_to;
-  const Replicas uncut = cannot_cut ? std::min(view.size, view.reset_to.value_or(view.size)) : 0;
-  const Replicas kept =
-      std::max({target.duty.share, target.seen.ready + estimate.tied, uncut}) + (estimate.healthy() ? 0 : 1);
-  return std::max<Replicas>(size - kept, 0);
+  const Replicas kept = std::max(target.duty.share, target.seen.ready + estimate.tied);
+  return std::max<Replicas>(size - kept - (estimate.healthy() ? 0 : 1), 0);
+}
+
+Replicas unready_substitutes(const TargetView& view, const TargetDecision& target, Replicas size) {
+  const Replicas uncut = view.reset_to ? size : (!view.known() || view.refused ? view.size : 0);
+  return std::min(unready_substitutes(target, size),
+                  std::max<Replicas>(size - uncut - (target.estimate.healthy() ? 0 : 1), 0));
 }
 
 std::vector<Range> ranges_for(const Situation& situation, const Decision& decision, std::span<Memory> memory,

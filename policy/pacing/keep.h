@@ -20,8 +20,13 @@ struct Range {
 std::vector<Range> ranges_for(const Situation& situation, const Decision& decision, std::span<Memory> memory,
                               Clock& clock);
 
+/// Its serving replicas. What a rival is about to take away, or has added and we are, makes up for nothing.
+Replicas lasting(const TargetView& view, const TargetDecision& target);
+
 /// The substitutes that would not be Ready at `size`, but for one probe. Stuck ones that cannot be cut may stay for
 /// good, and must not keep the other targets from being asked.
+Replicas unready_substitutes(const TargetDecision& target, Replicas size);
+/// The same, less those that are not ours to cut. A target that we grow has no such excuse.
 Replicas unready_substitutes(const TargetView& view, const TargetDecision& target, Replicas size);
 
 }  // namespace ballast::policy

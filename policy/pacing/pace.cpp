@@ -11,9 +11,15 @@
 namespace ballast::policy {
 namespace {
 
-/// The Ready pods that a failed write may yet cost.
+/// The Ready pods that a failed write may yet cost, or that a reclaim is about to.
 Replicas at_risk(const TargetView& view, const Observation& seen) {
-  return view.unconfirmed.least < view.size ? cost_of_shrinking(seen, view.unconfirmed.least) : 0;
+  const Replicas least = std::min(view.unconfirmed.least, view.grant.due);
+  return least < view.size ? cost_of_shrinking(seen, least) : 0;
+}
+
+/// Only a custom workload itself can say whether its Ready pods serve.
+bool is_vouched_for(const TargetView& view, const Observation& seen) {
+  return view.known() || view.behaviour.victims != Victims::kAny || seen.victims != Victims::kAny;
 }
 
 /// What the surge bound counts of a target at `size`: neither stuck replicas nor the probes that it always has.
@@ -23,8 +29,9 @@ Replicas held_at(const TargetDecision& target, Replicas size) {
   }
   const Replicas unstuck =
       size - std::min({target.seen.stuck - target.seen.leaving, target.seen.size - target.seen.ready, size});
+  const bool is_short = target.seen.stuck > 0 || target.seen.ready < target.duty.share;
   return std::max(std::min(unstuck, std::max(target.estimate.capacity, target.duty.counted)),
-                  unstuck - target.duty.probes);
+                  unstuck - (is_short ? target.duty.probes : 0));
 }
 
 std::vector<Operation> operations_for(const Observation& seen, Replicas size) {
@@ -49,19 +56,39 @@ class Pacer {
 
   void run() {
     take_stock();
+    const Replicas spare_before = spare_ready_;
     std::vector<Range> ranges = ranges_for(situation_, decision_, memory_, clock_);
     keep_evacuated(situation_, decision_, ranges);
-    // Drained targets get the first call on what may be released.
-    for (const bool drained : {true, false}) {
+    // Drained targets get the first call on what may be released, and those whose writes are refused the last on room.
+    const auto turn_of = [&](std::size_t i) {
+      return situation_.spec.targets[i].is_emptying() ? 0 : (situation_.targets[i].refused ? 2 : 1);
+    };
+    for (const int turn : {0, 1, 2}) {
       for (std::size_t i = 0; i < ranges.size(); ++i) {
-        if (situation_.spec.targets[i].is_emptying() == drained) {
+        if (turn_of(i) == turn) {
           step(i, ranges[i]);
         }
       }
     }
+    if (spare_ready_ < std::min(spare_before, decision_.whole - decision_.floor)) {
+      put_off_cuts(ranges);
+    }
   }
 
  private:
+  /// Stuck replicas were to be cut against pods that this pass releases, so the next pass decides again.
+  void put_off_cuts(std::span<const Range> ranges) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      TargetDecision& target = decision_.targets[i];
+      const bool only_cancels = target.operations.size() == 1 && target.operations[0].kind == OperationKind::kCancel;
+      if (only_cancels && target.size < target.duty.share && !ranges[i].giving_way) {
+        target.size = target.seen.size;
+        target.operations.clear();
+        target.wait = Wait::kReadyFloor;
+      }
+    }
+  }
+
   void take_stock() {
     const api::Strategy& strategy = situation_.spec.strategy;
     const Replicas surge = strategy.max_surge.rounded_up(decision_.total);
@@ -72,18 +99,26 @@ class Pacer {
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor if it can surge instead.
     const bool in_trouble = !std::ranges::all_of(decision_.targets, &Estimate::healthy, &TargetDecision::estimate);
-    kept_for_cover_ = in_trouble && surge > 0 ? decision_.whole - decision_.floor : 0;
+    const auto is_starting = [](const TargetDecision& target) {
+      return target.seen.starting > 0 && target.seen.left_by_rival == api::kMaxReplicas;
+    };
+    kept_for_cover_ = in_trouble && (surge > 0 || std::ranges::any_of(decision_.targets, is_starting))
+                          ? decision_.whole - decision_.floor
+                          : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
       const TargetView& view = situation_.targets[i];
       const TargetDecision& target = decision_.targets[i];
       Memory& memory = memory_[i];
-      spare_ready_ += target.seen.serving - at_risk(view, target.seen);
-      surge_room_ -= held_at(target, std::max(view.most(), memory.nudged_from));
+      // The others must not feel the ups and downs of a fight with a rival.
+      spare_ready_ += is_vouched_for(view, target.seen)
+                          ? std::min(lasting(view, target), target.seen.serving - at_risk(view, target.seen))
+                          : 0;
+      surge_room_ -= held_at(target, view.reset_to.value_or(std::max(view.most(), memory.nudged_from)));
       substitute_room_ -= unready_substitutes(view, target, view.most());
       memory.back_off.see(view.size, situation_.generation, clock_.now());
-      const Replicas above_share = std::max<Replicas>(view.size - target.duty.share, 0);
+      const Replicas above_share = view.reset_to ? 0 : std::max<Replicas>(view.size - target.duty.share, 0);
       const Replicas asked_for = target.duty.most - target.duty.share;
       memory.substitutes = std::max(asked_for, std::min(memory.substitutes, above_share));
     }
@@ -126,7 +161,10 @@ class Pacer {
     ledger.asked = asked > size ? asked : 0;
     const bool has_more_to_try = duty.needed + target.seen.bystanders < std::min(duty.wanted, duty.share) ||
                                  asked < target.desired || range.giving_way || range.resting || duty.most >= cap;
-    const bool was_untried = std::exchange(ledger.untried, has_more_to_try && !target.estimate.healthy());
+    // One that has got back to its share has shown all that it need.
+    const bool is_back = target.estimate.state == State::kProbing && target.seen.stuck == 0 &&
+                         target.seen.ready >= std::max<Replicas>(duty.share, 1);
+    const bool was_untried = std::exchange(ledger.untried, has_more_to_try && !target.estimate.healthy() && !is_back);
     if (std::max(asked, size) != target.seen.asked() || was_untried != ledger.untried) {
       // No write need follow, and the next pass starts or stops the clocks.
       clock_.has_passed(clock_.now() + api::Duration(1));
@@ -140,8 +178,9 @@ class Pacer {
     }
     const Observation& seen = target.seen;
     // This write and a failed one cannot both land.
-    const Replicas risked = at_risk(view, seen);
-    const Replicas spare = std::max<Replicas>(spare_ready_ + risked - reserve, 0);
+    const Replicas risked = std::max(at_risk(view, seen), seen.serving - lasting(view, target));
+    const Replicas spare = std::max<Replicas>(
+        spare_ready_ + risked - reserve - (seen.shrink_spurs_rollout && target.desired > 0 ? 1 : 0), 0);
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.
     const Replicas surplus =
         target.desired == 0 ? seen.looking_ready() : std::max<Replicas>(seen.serving - target.desired, 0);
@@ -156,7 +195,8 @@ class Pacer {
       size = due;
       target.reason = Reason::kReclaim;
     }
-    spare_ready_ -= std::max<Replicas>(cost_of_shrinking(seen, size) - risked, 0);
+    const Replicas cost = cost_of_shrinking(seen, size);
+    spare_ready_ -= std::max<Replicas>(cost + (seen.shrink_spurs_rollout && cost > 0 && size > 0 ? 1 : 0) - risked, 0);
     return size;
   }
 
@@ -170,25 +210,28 @@ class Pacer {
     };
     const auto surge_at = [&](Replicas to) { return held_at(target, to) - held_at(target, view.most()); };
     const auto substitutes_at = [&](Replicas to) {
-      return unready_substitutes(view, target, to) - unready_substitutes(view, target, view.most());
+      return unready_substitutes(target, to) - unready_substitutes(view, target, view.most());
     };
     if (slowed) {
       limit(range.urgent, Wait::kBackOff);
     }
     // The count does not rise with probes, so one step back may not be enough.
     Replicas within_surge = size;
+    // The room that a failed write keeps is its own, unless the bound has since fallen.
     const auto over_surge = [&] {
-      return within_surge > view.most() ? surge_at(within_surge) - std::max<Replicas>(surge_room_, 0) : 0;
+      return !view.reset_to && held_at(target, within_surge) > held_at(target, view.size)
+                 ? surge_at(within_surge) - surge_room_
+                 : 0;
     };
     for (Replicas over = over_surge(); over > 0; over = over_surge()) {
-      within_surge -= over;
+      within_surge = std::max(within_surge - over, view.size);
     }
     limit(std::max(within_surge, range.restored), Wait::kSurge);
     limit(size - std::max<Replicas>(substitutes_at(size) - std::max<Replicas>(substitute_room_, 0), 0),
           Wait::kUnreadySubstitutes);
     limit(view.grant.room, Wait::kQueueRoom);
-    surge_room_ -= std::max<Replicas>(surge_at(size), 0);
-    substitute_room_ -= std::max<Replicas>(substitutes_at(size), 0);
+    surge_room_ -= view.reset_to ? 0 : std::max<Replicas>(surge_at(size), 0);
+    substitute_room_ -= view.reset_to ? 0 : std::max<Replicas>(substitutes_at(size), 0);
     return size;
   }
 

@@ -91,8 +91,9 @@ struct Part {
 
 Part with_extras(const Estimate& target, Replicas replicas, Replicas wanted, Replicas allowance, bool unplaced) {
   const Replicas lack = wanted - replicas;
-  const Replicas tried = std::max(allowance, target.window()) -
-                         std::min(target.blipping, std::max<Replicas>(replicas - target.capacity, 0));
+  const Replicas tried =
+      std::max(allowance, target.window()) -
+      std::min(target.blipping, std::max<Replicas>(replicas - std::max(target.capacity, target.base), 0));
   const Replicas trial = target.state == State::kImpaired ? 0 : std::clamp<Replicas>(tried, 0, lack);
   // A workload drops its newest pods first, so new ones stand only on top of its bystanders. Many of those are not
   // worth a probe's sake, and those of a limited target are its probes.

@@ -73,6 +73,9 @@ struct Claim {
   Backlog forfeit;
   /// Whether others were sent elsewhere because it would not pay that debt.
   bool in_the_way = false;
+  /// What it holds, once it has overstayed and until it is down to its grant. The tree counts that as its demand, so
+  /// that borrowers make the room that it does not.
+  Replicas squats = 0;
   /// Since when it has had less room than its grant.
   Time waiting_since = api::kNever;
   /// Its grant when the pools were last known to be up to date.

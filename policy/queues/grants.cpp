@@ -101,6 +101,7 @@ void Grants::allocate(bool trusted, bool has_news, Time now) {
     enter(*stray.claim, std::nullopt, trusted);
   }
   jammed_ = false;
+  note_squatters(now);
   allocate_with_spill(tree_, claimants_, [&] { return lower_reach(now); });
 }
 
@@ -133,6 +134,22 @@ bool Grants::share_room(Partition& partition, Clock& clock) {
     assert(placed.room <= placed.prospect && placed.prospect <= grant_of(claim));
   }
   return any_short;
+}
+
+bool Grants::note_squatters(Time now) {
+  Clock clock(now);
+  bool changed = false;
+  for (Partition& partition : partitions_) {
+    for (const Placed& placed : partition.claims) {
+      Claim& claim = *placed.claim;
+      const Replicas size = claim.size.value_or(0);
+      const bool overstays =
+          claim.squats > 0 || size > due_after(claim.debt, partition.pool->spec.reclaim_grace + kOverstay, clock);
+      const Replicas squats = overstays && !claim.fixed() && size > grant_of(claim) ? size : 0;
+      changed |= std::exchange(claim.squats, squats) != squats;
+    }
+  }
+  return changed;
 }
 
 bool Grants::lower_reach(Time now) {

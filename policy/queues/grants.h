@@ -26,7 +26,7 @@ class Grants {
   /// Works out the grants. With `has_news`, of a pool or a bid, room that was not freed is asked for again.
   void allocate(bool trusted, bool has_news, Time now);
   /// Whether what spills depends on room that is not being freed, so that a change in sizes calls for `allocate` too.
-  bool is_jammed(Time now) { return jammed_ || lower_reach(now); }
+  bool is_jammed(Time now) { return jammed_ || note_squatters(now) || lower_reach(now); }
   /// Hands out room and verdicts. Returns when the passing of time alone next changes one.
   Time update(const Occasion& occasion);
 
@@ -56,6 +56,8 @@ class Grants {
 
   void join(Partition& partition, Claimant& claimant, Claim& claim);
   static bool share_room(Partition& partition, Clock& clock);
+  /// Returns whether what any claim squats on has changed.
+  bool note_squatters(Time now);
   bool lower_reach(Time now);
   void reclaim(Partition& partition, bool contended, bool trusted, Clock& clock) const;
   static void deliver(const Placed& placed, const Occasion& occasion, Clock& clock);

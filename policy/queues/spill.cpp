@@ -60,7 +60,7 @@ class Spiller {
       changed |= !capped && wants[i] != claim.demand;
       claim.demand = capped ? claim.demand : wants[i];
       if (claim.node) {
-        tree_.ask(*claim.node, claim.fixed() ? claim.ceiling : allowed(claim), claim.fixed());
+        tree_.ask(*claim.node, claim.fixed() ? claim.ceiling : std::max(allowed(claim), claim.squats), claim.fixed());
       }
     }
     return changed;
@@ -81,6 +81,7 @@ class Spiller {
     bool any = false;
     for (Claim& claim : claimant.claims) {
       claim.grant = claim.node ? tree_.grant(*claim.node) : allowed(claim);
+      claim.grant = claim.squats > 0 && !claim.fixed() ? std::min(claim.grant, allowed(claim)) : claim.grant;
       if (claim.grant < std::min(claim.demand, claim.cap)) {
         claim.cap = claim.grant;
         any = true;

@@ -72,7 +72,7 @@ class History {
   }
 
   std::optional<Foul> play() try {
-    daemon_.start();
+    start_daemon();
     storm();
     endure();
     recover();
@@ -94,6 +94,7 @@ class History {
         const Duration lasts = random_.up_to(90s);
         narrator_.note("the watches break for {} s", seconds(lasts));
         daemon_.disconnect(lasts);
+        arena_.chronicle.deafness.add(arena_.agenda.now(), arena_.agenda.now() + lasts);
       } else if (roll <= 26 && !cast_.pools.empty()) {
         edit_pool(cast_.pools[random_.below(cast_.pools.size())]);
       } else {
@@ -102,14 +103,20 @@ class History {
     }
   }
 
+  void start_daemon() {
+    daemon_.start();
+    arena_.chronicle.deafness.start(arena_.agenda.now());
+  }
+
   void stop_daemon() {
     narrator_.note("the controller stops");
     daemon_.stop();
+    arena_.chronicle.deafness.add(arena_.agenda.now(), api::kNever);
     // A successor waits for the Lease, which outlasts any write in flight.
     arena_.agenda.after(1s + random_.up_to(20s), [this] {
       if (daemon_.controller() == nullptr && arena_.agenda.now() >= stopped_ + 1s) {
         narrator_.note("the controller starts");
-        daemon_.start();
+        start_daemon();
       }
     });
     stopped_ = arena_.agenda.now();
@@ -175,7 +182,7 @@ class History {
                            return is_constrained(arena_.terms_of(service.key()));
                          });
     narrator_.note("the controller restarts");
-    daemon_.start();
+    start_daemon();
     if (may_try) {
       settling_.settle();
     }

@@ -40,6 +40,22 @@ Replicas tied_replicas(const Workload& workload) {
   return size - (chooses ? count_kept(workload, looks_progressing) : 0);
 }
 
+Time unready_since(const Workload& workload) {
+  Time since = api::kNever;
+  for (const Pod* pod : workload.pods) {
+    if (workload.keeps(*pod) && !pod->ready()) {
+      since = std::min(since, pod->has_served ? pod->since : pod->created);
+    }
+  }
+  return since;
+}
+
+Replicas blocked_ordinals(const Workload& workload) {
+  return std::ranges::count_if(workload.pods, [&](const Pod* pod) {
+    return workload.spec.has_ordinals() && pod->terminating && pod->ordinal < workload.state.size;
+  });
+}
+
 Replicas quota_headroom(const Workload& workload) {
   if (workload.quota == nullptr) {
     return api::kMaxReplicas;

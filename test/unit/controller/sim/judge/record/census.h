@@ -22,6 +22,13 @@ Replicas tied_replicas(const Workload& workload);
 /// The smallest size that surely costs no pod that is Ready or looks progressing.
 Replicas harmless_size(const Workload& workload);
 
+/// When the pod that has been unready for longest was created or last Ready; never if there is none.
+Time unready_since(const Workload& workload);
+
+/// A StatefulSet's replicas that can have no pod, as a terminating one holds their ordinal. Any more stand on top of
+/// them.
+Replicas blocked_ordinals(const Workload& workload);
+
 /// How many more replicas its quota would admit once all that are asked for have pods; negative if those do not fit.
 Replicas quota_headroom(const Workload& workload);
 

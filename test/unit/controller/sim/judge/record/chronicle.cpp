@@ -64,7 +64,8 @@ void Chronicle::sample(const Workload& workload, std::optional<bool> unwritten) 
   next.tied = tied_replicas(workload);
   next.quota_headroom = quota_headroom(workload);
   next.obstructed = is_obstructed(workload);
-  next.contested = workload.rival.has_value();
+  next.contested = workload.rival || (last.contested && next.size == last.size);
+  next.unready_since = unready_since(workload);
   next.unreadable = workload.state.unreadable;
   next.unwritten = unwritten.value_or(last.unwritten);
   next.misdated = count_kept(workload, [&](const Pod& pod) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "test/unit/controller/sim/judge/record/deafness.h"
 #include "test/unit/controller/sim/judge/record/terms.h"
 #include "test/unit/controller/sim/judge/record/timeline.h"
 
@@ -15,7 +16,10 @@ struct Sample {
   Replicas outdated = 0;
   Replicas tied = 0;
   Replicas quota_headroom = 0;
+  /// When the pod that has been unready for longest was created or last Ready.
+  Time unready_since = api::kNever;
   bool obstructed = false;
+  /// A rival is at work, or the workload still has the size that one left it, so nothing shows that it has gone.
   bool contested = false;
   bool unreadable = false;
   /// The last write that the controller tried did not succeed.
@@ -59,6 +63,8 @@ class Chronicle {
   std::vector<const TargetTerms*> neighbours_of(const api::QueueRef& claim) const;
 
   Listeners<const Workload&, const Sample&> on_sample;
+  /// Whoever stops, starts or disconnects the daemon notes it here.
+  Deafness deafness;
 
  private:
   struct Specs {

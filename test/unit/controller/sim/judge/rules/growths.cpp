@@ -1,5 +1,7 @@
 #include "test/unit/controller/sim/judge/rules/growths.h"
 
+#include "test/unit/controller/sim/judge/record/census.h"
+
 namespace ballast::sim::judge {
 namespace {
 
@@ -14,11 +16,13 @@ constexpr std::chrono::minutes kRivalMemory{10};
 std::optional<Replicas> low_point(const Landing& landing, const Workload& workload) {
   const Daemon& daemon = landing.simulation.daemon;
   const Duration lag = daemon.network.cluster_delay() + daemon.network.landing_delay() + kStampGrain;
+  const Deafness& deaf = landing.chronicle.deafness;
   const Timeline<Terms>& specs = landing.chronicle.of(landing.scaling.write.balancer);
   const Timeouts timeouts = landing.terms.timeouts.value_or(Timeouts{.shortest = Duration::max()});
   const std::span<const Sample> samples = landing.chronicle.of(workload).all();
   std::optional<Replicas> low;
   Time lacking_since = api::kNever;
+  Time served_since = api::kNever;
   Time calm_since = api::kNever;
   Time contested_until{};
   for (std::size_t i = 0; i < samples.size(); ++i) {
@@ -27,20 +31,22 @@ std::optional<Replicas> low_point(const Landing& landing, const Workload& worklo
     const Replicas share = highest(specs.since(sample.time, end), [&](const Terms& terms) {
       return terms.find(workload) == nullptr ? 0 : terms.find(workload)->largest_share;
     });
-    const bool lacks = sample.serving < sample.size || (sample.unwritten && sample.serving < share);
+    const bool lacks = sample.serving < sample.size ||
+                       (sample.unwritten && (low || lacking_since != api::kNever || sample.serving < share));
     const bool calm = !lacks && !sample.obstructed && sample.serving >= share;
     contested_until = sample.contested ? end + kRivalMemory : contested_until;
-    lacking_since = lacks ? std::min(lacking_since, sample.time) : api::kNever;
+    // A replica that served for too short a time to be heard of is still on its old clock.
+    served_since = lacks ? api::kNever : std::min(served_since, sample.time);
+    const bool heard = !lacks && end > deaf.after_listening(served_since, lag);
+    lacking_since = lacks ? std::min(lacking_since, sample.time) : (heard ? api::kNever : lacking_since);
     calm_since = calm ? std::min(calm_since, sample.time) : api::kNever;
-    if (low || sample.obstructed || sample.misdated || (lacks && end - lacking_since + lag >= timeouts.shortest)) {
+    const bool is_late = lacks && end - std::min(lacking_since, sample.unready_since) + lag >= timeouts.shortest;
+    if (low || sample.obstructed || sample.misdated || is_late) {
       low = std::min(low.value_or(sample.serving), sample.serving);
     }
     // A restart or a broken watch delays the daemon's count of calm time.
-    if (calm &&
-        std::min(end, landing.scaling.heard.cluster) >
-            std::max(calm_since, contested_until) + timeouts.recovery + lag &&
-        (end < daemon.started() ||
-         end > std::max(daemon.started(), daemon.heard_by(calm_since)) + timeouts.recovery + lag)) {
+    if (calm && std::min(end, landing.scaling.heard.cluster) >
+                    deaf.after_listening(std::max(calm_since, contested_until), timeouts.recovery + lag)) {
       low.reset();
     }
   }
@@ -53,17 +59,24 @@ bool was_obstructed(const Landing& landing, const Workload& workload) {
                  &Sample::contested);
 }
 
+/// A write to a target that has since left the spec is not to blame for what the others were given in its place.
+Replicas size_when_decided(const Landing& landing, const TargetTerms& target) {
+  const Replicas size = target.workload->state.size;
+  const bool has_left = landing.chronicle.of(landing.scaling.write.balancer).now().find(landing.workload()) == nullptr;
+  return has_left && &target != &landing.target ? std::min(size, landing.lately(*target.workload).front().size) : size;
+}
+
 std::optional<Foul> judge_surge(const Landing& landing) {
   const Terms& terms = landing.terms;
   Replicas held = 0;
   for (const TargetTerms& target : terms.targets) {
-    held += target.workload->state.size;
+    held += size_when_decided(landing, target);
   }
   if (held <= terms.total + terms.surge || low_point(landing, landing.workload())) {
     return {};
   }
   for (const TargetTerms& target : terms.targets) {
-    const Replicas size = target.workload->state.size;
+    const Replicas size = size_when_decided(landing, target);
     held -=
         size - (was_obstructed(landing, *target.workload) ? 0 : low_point(landing, *target.workload).value_or(size));
   }
@@ -82,7 +95,8 @@ std::optional<Foul> judge_runaway(const Landing& landing) {
     const std::span<const Sample> lately = landing.lately(workload);
     const Replicas tied = highest(lately.first(lately.size() - (written ? 1 : 0)), &Sample::tied);
     const Replicas size = workload.state.size - landing.unheard(workload, &Sample::raised);
-    const Replicas unready = std::max<Replicas>(size - std::max(target.largest_share, tied) - 1, 0);
+    const Replicas kept = std::max({target.largest_share, tied, workload.serving() + blocked_ordinals(workload)});
+    const Replicas unready = std::max<Replicas>(size - kept - 1, 0);
     if (written && unready == 0) {
       return {};
     }

@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 /// The wait between restores doubles up to this, and a rival is remembered for twice as long.
 constexpr auto kLongestRestoreWait = 5min;
 constexpr auto kMostRestores = Settling::kWatch / kLongestRestoreWait + 1;
+/// Law 2 keeps a pod that shows no failure for this long.
+constexpr auto kLongestProgress = 20min;
 /// Probes double, so this many rounds take them to any share here.
 constexpr int kProbeRounds = 6;
 
@@ -40,7 +42,7 @@ Duration Settling::patience() const {
     }
     longest = std::max(longest, sum);
   }
-  return Cluster::kEvictionDelay + 2 * kLongestRestoreWait + longest;
+  return std::max<Duration>(Cluster::kEvictionDelay + 2 * kLongestRestoreWait, kLongestProgress) + longest;
 }
 
 void Settling::settle() {

@@ -26,6 +26,8 @@ struct Concession {
   /// At the time: its own steady replicas, and what the siblings had gained.
   Replicas own = 0;
   Replicas served = 0;
+  /// The pods that it had, which a rollout may keep up at a smaller size.
+  Replicas live = 0;
   Time until{};
   /// Digests of how the targets stood each time that it was begun. It is not tried twice in the same straits.
   std::vector<std::size_t> straits;

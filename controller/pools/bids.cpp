@@ -167,13 +167,13 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     const Replicas held = claim.held;
     const bool known = !views.empty() && views[target].known();
     const bool resizable = std::exchange(claim.resizable, known && views[target].access != policy::Access::kPaused);
-    // What a rival keeps adding is not free between its writes.
-    claim.size = known ? std::max(views[target].size, views[target].reset_to.value_or(0))
-                       : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
+    claim.size =
+        known ? views[target].size : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
+    const Replicas pinned = std::exchange(claim.pinned, known ? views[target].reset_to.value_or(0) : 0);
     // What a shrink gives up is held until its pods have gone; a rollout's comings and goings are not counted.
     const Replicas with_pods = claim.size.value_or(0) + (seen.empty() ? 0 : seen[target].stopping);
     const Replicas lingering = claim.verdict ? std::min(held, with_pods) : with_pods;
-    claim.held = claim.size ? std::max({*claim.size, workload.scale.unconfirmed().most, lingering}) : 0;
+    claim.held = claim.size ? std::max({*claim.size, workload.scale.unconfirmed().most, lingering, claim.pinned}) : 0;
 
     // Growing into its room is what the last allocation counted on.
     const bool as_planned =
@@ -184,7 +184,7 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
       lost_room |= claim.verdict->grant.room > claim.size;
       claim.verdict->grant.room = std::min(claim.verdict->grant.room, claim.size.value_or(0));
     }
-    if (claim.resizable != resizable || claim.size.has_value() != size.has_value() ||
+    if (claim.resizable != resizable || claim.pinned != pinned || claim.size.has_value() != size.has_value() ||
         (claim.size != size && size_is_ceiling)) {
       lost_room |= claim.size > size && claim.stopped;
       redo(Step::kAllocate);

@@ -42,7 +42,7 @@ std::string explain_emptying(const api::BalancerSpec& spec, const policy::Decisi
 
 bool only_drops_a_refused_replica(const policy::TargetDecision& target) {
   const policy::Observation& seen = target.seen;
-  return seen.refused_by_quota && target.size == seen.size - 1 && target.size >= seen.live;
+  return seen.over_quota && target.size == seen.size - 1 && target.size >= seen.live;
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
                          target.desired - target.seen.ready);
     case Reason::kGiveWay:
       if (only_drops_a_refused_replica(target)) {
-        return "a quota refused its pods and may have room now, so it is resized to make its ReplicaSet try again";
+        return "a quota refused its pods and may have room now, so it is resized to make its controller try again";
       }
       return fmt::format("it is short ({}), and its stuck replicas give way to substitutes on other targets", cause);
     case Reason::kRest:

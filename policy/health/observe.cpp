@@ -177,6 +177,9 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   // Where each reset may take any pod, what lasts between two shows nothing.
   if (target.reset_to && census.victims == Victims::kAny && !clock.has_passed(ledger.resized_at + kRivalMemory)) {
     seen.settled = 0;
+  } else if (target.reset_to && census.victims == Victims::kHighestOrdinals) {
+    seen.settled = std::min<Replicas>(
+        seen.settled, std::ranges::lower_bound(seen.ready_places, *target.reset_to) - seen.ready_places.begin());
   }
   if (asked > seen.steady || in_trouble) {
     clock.has_passed(census.aging.wake());
@@ -192,7 +195,8 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   }
   // An ordered workload creates nothing past a pod that does not look Ready.
   const bool ordered = target.behaviour.ordered;
-  seen.displaced = ordered ? seen.entrenched : seen.leaving + seen.lost;
+  // One that drops any pod could not withdraw a replacement without risk to a lost pod, which may yet come back.
+  seen.displaced = ordered || census.victims == Victims::kAny ? seen.entrenched : seen.leaving + seen.lost;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
   seen.over_quota = target.behaviour.over_quota

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "policy/pacing/give_way.h"
+#include "policy/pacing/nudge.h"
 #include "policy/pacing/rest.h"
 
 namespace ballast::policy {
@@ -40,9 +41,13 @@ class Keeper {
     const Observation& seen = target.seen;
     const Replicas most = resting ? std::min(duty.most, duty.bare) : duty.most;
     Range range{.least = std::min(duty.least, most), .most = most, .resting = most < duty.most};
+    // A probe that has rested comes back, though above its share a target is otherwise given no new ones.
+    if (view.budget && !resting && duty.wanted > duty.needed) {
+      range.least = std::max(range.least, std::min(most, duty.bare + 1));
+    }
     range.urgent = range.least;
     // A node autoscaler may yet answer a replacement that has no node.
-    const Replicas missing = resting ? missing_ : unreplaced_;
+    const Replicas missing = resting ? 0 : unreplaced_;
     const Replicas substitutes = missing > 0 ? memory_[i].substitutes : 0;
     if (!target.estimate.healthy()) {
       // What it would have had with no controller comes back for the replicas that nothing is starting.
@@ -125,7 +130,8 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     return ranges;
   }
   const Keeper keeper(situation, decision, memory);
-  const std::set<std::uint64_t> blocked = budgets_to_spare(situation, decision, clock);
+  const std::set<std::uint64_t> blocked =
+      keeper.is_short() ? std::set<std::uint64_t>() : budgets_to_spare(situation, decision, clock);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
     const std::optional<Budget>& budget = situation.targets[i].budget;
     ranges.push_back(
@@ -133,6 +139,7 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     assert(ranges[i].least <= ranges[i].most);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);
+  nudge(situation, decision, keeper.is_short(), memory, ranges);
   keeper.withdraw(ranges);
   return ranges;
 }

@@ -24,14 +24,15 @@ bool is_vouched_for(const TargetView& view, const Observation& seen) {
 
 /// What the surge bound counts of a target at `size`: neither stuck replicas nor the probes that it always has.
 Replicas held_at(const TargetDecision& target, Replicas size) {
+  const Observation& seen = target.seen;
   if (target.estimate.healthy()) {
-    return size - std::min(target.seen.lost, size);
+    return size - std::min(seen.lost, size);
   }
-  const Replicas unstuck =
-      size - std::min({target.seen.stuck - target.seen.leaving, target.seen.size - target.seen.ready, size});
-  const bool is_short = target.seen.stuck > 0 || target.seen.ready < target.duty.share;
-  return std::max(std::min(unstuck, std::max(target.estimate.capacity, target.duty.counted)),
-                  unstuck - (is_short ? target.duty.probes : 0));
+  const Replicas leaving = std::min(seen.leaving, size);
+  const Replicas unstuck = size - std::min({seen.stuck, seen.size - seen.ready, size});
+  const Replicas probes = seen.stuck > 0 || seen.ready < target.duty.share ? target.duty.probes : 0;
+  return leaving +
+         std::max(std::min(unstuck, std::max(target.estimate.capacity, target.duty.counted)), unstuck - probes);
 }
 
 std::vector<Operation> operations_for(const Observation& seen, Replicas size) {
@@ -98,13 +99,11 @@ class Pacer {
     decision_.floor = std::max<Replicas>(decision_.whole - unavailable, 0);
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor if it can surge instead.
-    const bool in_trouble = !std::ranges::all_of(decision_.targets, &Estimate::healthy, &TargetDecision::estimate);
     const auto is_starting = [](const TargetDecision& target) {
       return target.seen.starting > 0 && target.seen.left_by_rival == api::kMaxReplicas;
     };
-    kept_for_cover_ = in_trouble && (surge > 0 || std::ranges::any_of(decision_.targets, is_starting))
-                          ? decision_.whole - decision_.floor
-                          : 0;
+    kept_for_cover_ =
+        surge > 0 || std::ranges::any_of(decision_.targets, is_starting) ? decision_.whole - decision_.floor : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {

@@ -172,8 +172,9 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const bool asks = target.state == State::kProbing || target.unwritten;
     const Replicas asked =
         asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i] + target.displaced));
-    const bool keeps_tied = now.wanted > now.replicas || (target.displaced > 0 && now.replicas > 0);
-    const Replicas uncuttable = keeps_tied ? std::min(now.replicas, target.running) + target.tied : 0;
+    const Replicas runs = target.displaced > 0 ? std::max(now.replicas, lasting[i].replicas) : now.replicas;
+    const bool keeps_tied = now.wanted > now.replicas || (target.displaced > 0 && runs > 0);
+    const Replicas uncuttable = keeps_tied ? std::min(runs, target.running) + target.tied : 0;
     const Replicas bare = now.replicas + (now.replicas > target.running ? target.bystanders : 0);
     duties.targets.push_back(
         {.share = shares[i],

@@ -50,6 +50,8 @@ struct Claim {
   std::optional<Replicas> size;
   /// False while it is paused, stalled or unreadable.
   bool resizable = false;
+  /// The size that a rival keeps giving it, which is not free between the rival's writes.
+  Replicas pinned = 0;
   /// The room that it takes: its size, a write that may yet grow it, and pods that it has given up until they go.
   Replicas held = 0;
 

@@ -113,7 +113,8 @@ bool Grants::share_room(Partition& partition, Clock& clock) {
   Replicas free_later = free_now;
   for (Placed& placed : partition.claims) {
     const Claim& claim = *placed.claim;
-    placed.yields = !claim.fixed() && claim.size.value_or(0) <= due_after(claim.debt, patience, clock);
+    placed.yields = !claim.fixed() && claim.pinned <= grant_of(claim) &&
+                    claim.size.value_or(0) <= due_after(claim.debt, patience, clock);
     free_now -= claim.held;
     free_later -= placed.yields ? std::min(claim.held, grant_of(claim)) : claim.held;
   }
@@ -145,7 +146,8 @@ bool Grants::note_squatters(Time now) {
       const Replicas size = claim.size.value_or(0);
       const bool overstays =
           claim.squats > 0 || size > due_after(claim.debt, partition.pool->spec.reclaim_grace + kOverstay, clock);
-      const Replicas squats = overstays && !claim.fixed() && size > grant_of(claim) ? size : 0;
+      const Replicas stays = std::max(overstays ? size : 0, claim.pinned);
+      const Replicas squats = !claim.fixed() && stays > grant_of(claim) ? stays : 0;
       changed |= std::exchange(claim.squats, squats) != squats;
     }
   }

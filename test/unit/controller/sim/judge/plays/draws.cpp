@@ -56,7 +56,7 @@ api::BalancerSpec draw_spec(Random& random, const std::string& app, const Names&
     target.max_replicas = random.percent(20) ? random.between(3, scale) : api::kMaxReplicas;
     target.max_percent = random.percent(8) ? std::optional<Replicas>(random.between(30, 80)) : std::nullopt;
   }
-  spec.targets.back().standby = random.percent(20);
+  spec.targets.back().standby = random.percent(20) && targets.size() > 1;
   shuffle_policy(random, spec);
   return spec;
 }
@@ -69,6 +69,15 @@ void shuffle_policy(Random& random, api::BalancerSpec& spec) {
   for (auto& entry : spec.policy.proportions->weights) {
     entry.second = random.between(1, 4);
   }
+}
+
+controller::DisruptionBudget draw_budget(Random& random, const api::ObjectKey& key, const api::BalancerSpec& spec) {
+  const auto [amount, is_minimum] = one_of<std::pair<api::Amount, bool>>(random, {{{1, false}, false},
+                                                                                  {{1, false}, false},
+                                                                                  {{25, true}, false},
+                                                                                  {{60, true}, true},
+                                                                                  {{*spec.replicas, false}, true}});
+  return {.key = key, .selector = spec.selector, .amount = amount, .is_minimum = is_minimum};
 }
 
 Health draw_illness(Random& random) {

@@ -21,6 +21,7 @@ WorkloadSpec draw_workload(Random& random);
 /// It has a fallback, and each target names a Deployment.
 api::BalancerSpec draw_spec(Random& random, const std::string& app, const Names& targets, Replicas scale);
 void shuffle_policy(Random& random, api::BalancerSpec& spec);
+controller::DisruptionBudget draw_budget(Random& random, const api::ObjectKey& key, const api::BalancerSpec& spec);
 /// One in which pods go on existing.
 Health draw_illness(Random& random);
 

@@ -18,6 +18,7 @@ struct Cast {
 
   explicit Cast(std::uint64_t seed) {
     Random random(~seed);
+    with_nodes = seed % 3 == 0;
     scale = draw_scale(random);
     if (seed % 5 == 0) {
       // The third target of each is in no pool.
@@ -28,6 +29,9 @@ struct Cast {
       }
     } else {
       members.push_back({.app = "web", .targets = draw_targets(random)});
+      if (with_nodes && random.percent(15)) {
+        members.back().targets.resize(1);
+      }
       crd = random.percent(15) ? Crd::kUpstream : Crd::kBallast;
     }
     for (const Member& member : members) {
@@ -57,11 +61,13 @@ struct Cast {
   std::chrono::seconds grace{};
   FleetSpec fleet;
   Crd crd = Crd::kBallast;
+  bool with_nodes = false;
 };
 
 class History {
  public:
   History(std::uint64_t seed, std::ostream* trace) : cast_(seed), arena_(cast_.fleet, seed, cast_.crd, trace) {
+    daemon_.watches_nodes = cast_.with_nodes;
     daemon_.network = draw_network(random_);
     daemon_.network.write_failures = random_.percent(50) ? 0 : static_cast<int>(random_.between(1, 30));
     std::ranges::for_each(cast_.pools, [this](const std::string& pool) { edit_pool(pool); });
@@ -201,6 +207,10 @@ class History {
     settling_.watch(rule, backed_off);
     for (std::size_t i = 0; i < services_.size(); ++i) {
       check_serving(arena_, services_[i].key(), from, expected[i]);
+      // Under upstream's CRD no target is cut below its share.
+      if (cast_.crd == Crd::kBallast) {
+        check_drains(arena_, services_[i].key());
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 #include "test/unit/controller/sim/judge/plays/mischief.h"
 
+#include <cmath>
+
 namespace ballast::sim::judge {
 
 Mischief::Mischief(Arena& arena, const std::string& app, const Names& targets, Replicas scale,
@@ -31,13 +33,36 @@ Mischief::Mischief(Arena& arena, const std::string& app, const Names& targets, R
   dependency_ = &cluster_.add_dependency({.workloads = std::move(workloads),
                                           .workload_stagger = one_of(random_, {0s, 3s}),
                                           .pod_stagger = one_of(random_, {0s, 0s, 8s})});
+  if (arena.daemon.watches_nodes) {
+    prepare_for_nodes(spec);
+  }
   arena.balancers.apply(key_, std::move(spec));
+}
+
+void Mischief::prepare_for_nodes(api::BalancerSpec& spec) {
+  if (random_.percent(50)) {
+    const controller::DisruptionBudget budget = draw_budget(random_, key_, spec);
+    narrator_.note("{} has a budget of {} {}", key_.name, budget.is_minimum ? "at least" : "at most",
+                   budget.amount.to_string());
+    cluster_.apply_budget(budget);
+  }
+  if (spec.targets.size() > 2 && random_.percent(30)) {
+    narrator_.note("every other target of {} is in the same group", key_.name);
+    spec.policy.group_by = "group";
+    for (std::size_t i = 0; i < spec.targets.size(); ++i) {
+      if (!spec.targets[i].standby) {
+        spec.targets[i].labels = {{"group", i % 2 == 0 ? "even" : "odd"}};
+      }
+    }
+  }
 }
 
 void Mischief::strike() {
   const Target& target = targets_[random_.below(targets_.size())];
   const std::int64_t roll = random_.between(1, 100);
-  if (roll <= 27) {
+  if (arena_.daemon.watches_nodes && random_.percent(25)) {
+    disrupt_nodes(target);
+  } else if (roll <= 27) {
     edit([this](api::BalancerSpec& spec) { edit_spec(spec); });
   } else if (roll <= 47) {
     harm_hosts(target);
@@ -107,6 +132,30 @@ void Mischief::harm_hosts(const Target& target) {
     const Duration lasts = random_.up_to(8min);
     narrator_.note("{} of the {} hosts of {} fail for {} s", hosts.size(), target.hosts.size(), name, seconds(lasts));
     cluster_.fail_hosts(hosts, arena_.agenda.now() + lasts);
+  }
+}
+
+void Mischief::disrupt_nodes(const Target& target) {
+  const std::vector<Id> hosts = sample(random_, target.hosts, target.hosts.size() / one_of(random_, {5, 2, 1}));
+  const std::string which =
+      fmt::format("{} of the {} hosts of {}", hosts.size(), target.hosts.size(), name_of(*target.workload));
+  const std::int64_t roll = random_.between(1, 100);
+  if (roll <= 25) {
+    narrator_.note("{} are cordoned", which);
+    cluster_.set_maintenance(hosts, Maintenance::kCordoned);
+  } else if (roll <= 55) {
+    narrator_.note("{} are drained", which);
+    cluster_.set_maintenance(hosts, Maintenance::kDraining);
+  } else if (roll <= 75) {
+    const Duration notice = one_of(random_, {5s, 30s, 120s});
+    narrator_.note("{} have {} s of notice", which, seconds(notice));
+    cluster_.set_maintenance(hosts, Maintenance::kCordoned);
+    arena_.agenda.after(notice, [this, hosts] { cluster_.delete_hosts(hosts, api::kNever); });
+  } else {
+    const Duration lasts = random_.up_to(8min);
+    const bool for_good = random_.percent(50);
+    narrator_.note("{} are deleted for {} s", which, for_good ? INFINITY : seconds(lasts));
+    cluster_.delete_hosts(hosts, for_good ? api::kNever : arena_.agenda.now() + lasts);
   }
 }
 

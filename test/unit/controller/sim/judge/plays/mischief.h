@@ -36,6 +36,8 @@ class Mischief {
   void edit_spec(api::BalancerSpec& spec);
   void remove_or_restore_target(api::BalancerSpec& spec);
   void harm_hosts(const Target& target);
+  void prepare_for_nodes(api::BalancerSpec& spec);
+  void disrupt_nodes(const Target& target);
   void harm_pods(Workload& workload);
   void obstruct(Workload& workload);
   void mislead(const Target& target);

@@ -8,9 +8,12 @@
 namespace ballast::sim::judge {
 namespace {
 
-constexpr auto kKindNames =
-    std::to_array<std::string_view>({"an outage", "a reclaim", "a drain of hosts", "a broken dependency", "a new total",
-                                     "a Recreate release", "a release", "ill pods", "a rival"});
+constexpr auto kKindNames = std::to_array<std::string_view>(
+    {"an outage", "a reclaim", "a drain of hosts", "a broken dependency", "a new total", "a Recreate release",
+     "a release", "ill pods", "a rival", "a cordon", "a reclaim with notice", "a deletion of nodes"});
+
+/// Shorter than any incident lasts.
+constexpr std::chrono::seconds kNoticeTime{14};
 
 }  // namespace
 
@@ -24,6 +27,13 @@ Mishap::Mishap(std::uint64_t seed) {
   using enum Kind;
   kind = one_of(random, {kOutage, kOutage, kReclaim, kReclaim, kHostDrain, kDependency, kDependency, kScale, kScale,
                          kScale, kRecreate, kRelease, kRelease, kIllness, kIllness, kRival});
+  watches_nodes = seed % 3 == 0;
+  if (watches_nodes && random.percent(60)) {
+    kind = one_of(random, {kHostDrain, kHostDrain, kCordon, kNotice, kNodeDeletion});
+  }
+  if (watches_nodes && random.percent(50)) {
+    budget = draw_budget(random, kKey, spec);
+  }
   const bool alike = random.percent(50);
   const WorkloadSpec common = draw_workload(random);
   for (const std::string& target : targets) {
@@ -94,6 +104,10 @@ std::vector<Workload*> Mishap::set_up(Arena& arena) const {
     cluster.set_admission(*added[i], admission);
     cluster.set_skew(cluster.fleet().matching(workloads[i].node_selector), skew);
   }
+  if (budget) {
+    cluster.apply_budget(*budget);
+    arena.narrator.note("a budget of {} {}", budget->is_minimum ? "at least" : "at most", budget->amount.to_string());
+  }
   if (quota) {
     cluster.add_quota(added, std::max(terms.total, replicas) + *quota);
   }
@@ -125,31 +139,45 @@ void Mishap::strike(Arena& arena, const std::vector<Workload*>& added, bool alon
   } else {
     for (std::size_t turn = 0; turn < hit.size(); ++turn) {
       arena.agenda.after(static_cast<int>(turn) * stagger,
-                         [this, &arena, workload = added[hit[turn]]] { hit_target(arena, *workload); });
+                         [this, &arena, workload = added[hit[turn]], hosts = hosts_hit(cluster, *added[hit[turn]])] {
+                           hit_target(arena, *workload, hosts);
+                         });
     }
   }
 }
 
-void Mishap::hit_target(Arena& arena, Workload& workload) const {
-  Cluster& cluster = arena.cluster;
-  const Time until = lasts ? arena.agenda.now() + *lasts : api::kNever;
-  std::vector<Id> hosts = cluster.fleet().matching(workload.spec.node_selector);
-  if (host_percent < 100) {
-    // Every host of the first pods, so that the same pods are hit however they were scheduled.
-    hosts.clear();
-    for (const Pod* pod : std::span(workload.pods).first((workload.pods.size() * host_percent + 99) / 100)) {
+/// Every host of the first pods, so that the same pods are hit however they were scheduled. Substitutes that start
+/// during the incident must not widen it.
+std::vector<Id> Mishap::hosts_hit(const Cluster& cluster, const Workload& workload) const {
+  if (host_percent == 100) {
+    return cluster.fleet().matching(workload.spec.node_selector);
+  }
+  std::vector<Id> hosts;
+  for (const Pod* pod : std::span(workload.pods).first((workload.pods.size() * host_percent + 99) / 100)) {
+    if (pod->host) {
       hosts.push_back(*pod->host);
     }
   }
+  return hosts;
+}
+
+void Mishap::hit_target(Arena& arena, Workload& workload, const std::vector<Id>& hosts) const {
+  Cluster& cluster = arena.cluster;
+  const Time until = lasts ? arena.agenda.now() + *lasts : api::kNever;
   arena.narrator.note("it hits {}: {} hosts, or pods that are {}", name_of(workload), hosts.size(), name_of(health));
   Agenda::Task undo = [] {};
   if (kind == Kind::kOutage) {
     cluster.fail_hosts(hosts, until);
   } else if (kind == Kind::kReclaim) {
     cluster.reclaim_hosts(hosts, until);
-  } else if (kind == Kind::kHostDrain) {
-    cluster.set_maintenance(hosts, Maintenance::kDraining);
+  } else if (kind == Kind::kNodeDeletion) {
+    cluster.delete_hosts(hosts, until);
+  } else if (kind == Kind::kHostDrain || kind == Kind::kCordon || kind == Kind::kNotice) {
+    cluster.set_maintenance(hosts, kind == Kind::kHostDrain ? Maintenance::kDraining : Maintenance::kCordoned);
     undo = [&cluster, hosts] { cluster.set_maintenance(hosts, Maintenance::kNone); };
+    if (kind == Kind::kNotice) {
+      arena.agenda.after(kNoticeTime, [&cluster, hosts, until] { cluster.reclaim_hosts(hosts, until); });
+    }
   } else if (kind == Kind::kIllness) {
     cluster.set_health(workload, health);
     undo = [&] { cluster.set_health(workload, Health::kHealthy); };

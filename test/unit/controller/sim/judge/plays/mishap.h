@@ -16,6 +16,9 @@ struct Mishap {
     kRelease,
     kIllness,
     kRival,
+    kCordon,
+    kNotice,
+    kNodeDeletion,
   };
 
   explicit Mishap(std::uint64_t seed);
@@ -41,6 +44,8 @@ struct Mishap {
   /// These two apply to the targets that are hit, from the start.
   Admission admission;
   Duration skew{};
+  bool watches_nodes = false;
+  std::optional<controller::DisruptionBudget> budget;
   /// It has no workloads here.
   Dependency dependency;
 
@@ -58,7 +63,8 @@ struct Mishap {
 
  private:
   void draw_circumstances(Random& random, Replicas scale);
-  void hit_target(Arena& arena, Workload& workload) const;
+  std::vector<Id> hosts_hit(const Cluster& cluster, const Workload& workload) const;
+  void hit_target(Arena& arena, Workload& workload, const std::vector<Id>& hosts) const;
 };
 
 }  // namespace ballast::sim::judge

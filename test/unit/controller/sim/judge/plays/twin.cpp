@@ -17,6 +17,8 @@ struct Fate {
   /// From the incident until it was whole for good, or until the end.
   Duration whole_after{};
   Duration replica_time_short{};
+  /// Whether a drain was still waiting at the end.
+  bool draining = false;
 };
 
 /// Keeps the score from the incident on.
@@ -64,6 +66,7 @@ Fate slack_for(const Mishap& mishap, const Terms& terms) {
 Fate play(const Mishap& mishap, Arena& arena, bool alone) try {
   arena.narrator.note("{}", alone ? "LEFT ALONE" : "WITH BALLAST");
   arena.daemon.network = mishap.network;
+  arena.daemon.watches_nodes = mishap.watches_nodes;
   const std::vector<Workload*> workloads = mishap.set_up(arena);
   arena.agenda.run_for(kPrelude);
   if (!alone) {
@@ -76,13 +79,22 @@ Fate play(const Mishap& mishap, Arena& arena, bool alone) try {
   // Against what never ends, an hour shows as much as a day.
   arena.agenda.run_for(mishap.is_endless() ? 1h : kAftermath);
   arena.narrator.show_cluster();
-  return tally.update();
+  Fate fate = tally.update();
+  fate.draining = std::ranges::any_of(workloads, [&](const Workload* workload) {
+    return count_kept(*workload, [&](const Pod& pod) {
+             return pod.host && arena.cluster.fleet().host(*pod.host).maintenance == Maintenance::kDraining;
+           }) > 0;
+  });
+  return fate;
 } catch (const Foul&) {
   arena.narrator.show_cluster();
   throw;
 }
 
 void compare(const Fate& alone, const Fate& helped, const Fate& slack) {
+  if (helped.draining && !alone.draining) {
+    throw Foul(Rule::kUndrained, "a pod has yet to be evicted");
+  }
   if (helped.whole_after > alone.whole_after + slack.whole_after) {
     throw Foul(Rule::kLater, "whole after {} s, and after {} s when left alone", seconds(helped.whole_after),
                seconds(alone.whole_after));

@@ -3,7 +3,7 @@
 namespace ballast::sim::judge {
 namespace {
 
-bool is_precious(const Pod& pod) { return pod.ready() || looks_progressing(pod); }
+bool is_precious(const Pod& pod) { return pod.looks_ready() || looks_progressing(pod); }
 
 }  // namespace
 
@@ -30,8 +30,9 @@ Replicas harmless_size(const Workload& workload) {
     return ordinals;
   }
   // A ReplicaSet drops Pending pods before running ones, and cannot be relied on to choose among those of a kind.
-  return count_kept(
-      workload, [&](const Pod& pod) { return pod.ready() || (pod.host && (pulling || (warming && !pod.pending()))); });
+  return count_kept(workload, [&](const Pod& pod) {
+    return pod.looks_ready() || (pod.host && (pulling || (warming && !pod.pending())));
+  });
 }
 
 Replicas tied_replicas(const Workload& workload) {
@@ -66,6 +67,10 @@ Replicas quota_headroom(const Workload& workload) {
     headroom -= terminating + std::max(member->state.size, member->state.live);
   }
   return headroom;
+}
+
+bool is_under_relative_budget(const Workload& workload) {
+  return workload.budget != nullptr && (!workload.budget->spec.is_minimum || workload.budget->spec.amount.percent);
 }
 
 bool is_obstructed(const Workload& workload) {

@@ -7,7 +7,7 @@ namespace ballast::sim::judge {
 
 /// It has a node, has never been Ready, and shows no failure.
 inline bool looks_progressing(const Pod& pod) {
-  return pod.live() && (pod.stage == Stage::kCreating || pod.stage == Stage::kWarming);
+  return pod.live() && !pod.stranded && (pod.stage == Stage::kCreating || pod.stage == Stage::kWarming);
 }
 
 template <typename Test>
@@ -31,6 +31,9 @@ Replicas blocked_ordinals(const Workload& workload);
 
 /// How many more replicas its quota would admit once all that are asked for have pods; negative if those do not fit.
 Replicas quota_headroom(const Workload& workload);
+
+/// Whether each of its unready replicas uses up a disruption budget.
+bool is_under_relative_budget(const Workload& workload);
 
 /// Whether a write to it may fail, be refused or be undone.
 bool is_obstructed(const Workload& workload);

@@ -14,6 +14,13 @@ Chronicle::Chronicle(Simulation& simulation) : simulation_(simulation) {
   simulation.cluster.on_pod_gone.add([=](const Pod& pod) { sample_now(*pod.workload); });
   simulation.cluster.on_workload.add(sample_now);
   simulation.cluster.on_constraint.add(sample_now);
+  simulation.cluster.on_host.add([=, this](Id host) {
+    for (const Workload& workload : simulation_.cluster.workloads()) {
+      if (simulation_.daemon.watches_nodes && std::ranges::count(workload.pods, host, &Pod::host) > 0) {
+        sample_now(workload);
+      }
+    }
+  });
   simulation.daemon.on_not_scaled.add([this](const Workload& workload) { sample(workload, /*unwritten=*/true); });
   simulation.daemon.on_scaling.add([this](const Scaling& /*scaling*/) {
     for (const Workload& workload : simulation_.cluster.workloads()) {
@@ -59,6 +66,16 @@ void Chronicle::sample(const Workload& workload, std::optional<bool> unwritten) 
   Sample next = last;
   next.size = workload.state.size;
   next.serving = workload.serving();
+  const auto footing_of = [&](const Pod& pod) {
+    return pod.host ? simulation_.cluster.footing_of(*pod.host).value_or(policy::Footing::kLost)
+                    : policy::Footing::kSound;
+  };
+  if (simulation_.daemon.watches_nodes) {
+    next.leaving =
+        count_kept(workload, [&](const Pod& pod) { return pod.ready() && footing_of(pod) != policy::Footing::kSound; });
+    next.displaced =
+        std::ranges::any_of(workload.pods, [&](const Pod* pod) { return footing_of(*pod) != policy::Footing::kSound; });
+  }
   next.live = workload.state.live;
   next.outdated = count_kept(workload, [&](const Pod& pod) { return workload.is_outdated(pod); });
   next.tied = tied_replicas(workload);

@@ -11,6 +11,10 @@ struct Sample {
   Time time{};
   Replicas size = 0;
   Replicas serving = 0;
+  /// Those of them that a daemon which watches nodes knows to be about to go.
+  Replicas leaving = 0;
+  /// Whether it knows of any pod, terminating or not, on a node that is leaving or lost.
+  bool displaced = false;
   Replicas live = 0;
   /// Live pods that a rollout has yet to replace.
   Replicas outdated = 0;

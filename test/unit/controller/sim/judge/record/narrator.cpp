@@ -53,6 +53,7 @@ std::string describe_pods(const Workload& workload) {
   std::string text;
   for (const Pod* pod : pods) {
     const bool young = pod->ready() && !pod->lasted;
+    text += pod->stranded ? "*" : "";
     text += pod->terminating ? 't' : (young ? 'r' : kStageLetters[static_cast<std::size_t>(pod->stage)]);
     text += pod->live() && workload.is_outdated(*pod) ? "'" : "";
   }
@@ -94,7 +95,7 @@ void Narrator::introduce() const {
   }
   note(
       "pods: - no node, p pulling, ! cannot start, w warming up, u unready, c crash-looping, r newly Ready, R Ready, "
-      "F Failed, t terminating, ' of an old revision");
+      "F Failed, t terminating, ' of an old revision, * on a deleted node");
   const Network& network = simulation_.daemon.network;
   note("delays in ms: pods {}, workloads {}, Balancers {}, writes {}; {}% of writes fail", network.pod_delay.count(),
        network.workload_delay.count(), network.balancer_delay.count(), network.write_delay.count(),

@@ -26,7 +26,8 @@ Timeouts timeouts_of(const api::Fallback& fallback) {
   const std::chrono::seconds startup = fallback.startup_timeout;
   return {.shortest = std::min(startup, fallback.readiness_timeout.value_or(startup)),
           .longest = std::max(startup, fallback.readiness_timeout.value_or(600s)),
-          .recovery = fallback.recovery.value_or(std::max(startup, 60s))};
+          .recovery = fallback.recovery.value_or(std::max(startup, 60s)),
+          .vacancy = std::max(startup, 10s)};
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct Timeouts {
   Duration shortest{};
   Duration longest{};
   Duration recovery{};
+  /// For a replica that has no pod.
+  Duration vacancy{};
 };
 
 /// What a Balancer's spec comes to in numbers, by the docs. The spec is valid, and its workloads exist.

@@ -85,7 +85,7 @@ class Surveyor {
     Replicas room = 0;
     for (const Id id : cluster_.fleet().matching(workload.spec.node_selector)) {
       const Host& host = cluster_.fleet().host(id);
-      const bool usable = host.available_at <= simulation_.agenda.now() && host.maintenance < Maintenance::kDraining;
+      const bool usable = host.available_at <= simulation_.agenda.now() && host.maintenance < Maintenance::kCordoned;
       room += usable ? cluster_.fleet().group_of(id).slots : 0;
     }
     return room;

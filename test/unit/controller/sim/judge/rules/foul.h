@@ -27,14 +27,18 @@ enum class Rule : std::uint8_t {
   /// A write makes more than `spec.replicas` unready substitutes, probes and those that cannot be dropped harmlessly
   /// aside.
   kRunaway,
-  /// A write grows a target above its share while every share serves.
+  /// A write grows a target above its share while every share serves on nodes that are not leaving.
   kNeedless,
   /// A write grows a partition past its size.
   kOver,
   /// Once settled, fewer replicas serve than room, quotas, health, maxima, guarantees, refusals and rivals allow.
   kShort,
-  /// Once settled, writes go on, other than a restore every five minutes against a rival.
+  /// Once settled, writes go on, other than a restore every five minutes against a rival, and probes that rest for a
+  /// budget.
   kFlap,
+  /// Once settled, a drain waits on a budget that the unready replicas of a whole service use up, though they could be
+  /// dropped.
+  kBlocked,
   /// A restart causes a write. With no stored memory, or where a quota or queue binds, it may settle again first.
   kRestart,
   /// After the repair, sizes differ from the plain placement.
@@ -47,6 +51,8 @@ enum class Rule : std::uint8_t {
   kUnrest,
   /// A twin is whole later with Ballast than left alone.
   kLater,
+  /// A twin's drain ends when left alone, and not with Ballast.
+  kUndrained,
   /// A twin is short for more replica-seconds with Ballast than left alone.
   kShorter,
   /// The controller reconciles without end.
@@ -56,8 +62,9 @@ enum class Rule : std::uint8_t {
 };
 
 inline constexpr auto kRuleNames = std::to_array<std::string_view>(
-    {"forbidden", "floor",   "harm",   "progress",  "maximum", "surge",  "runaway", "needless", "over", "short",
-     "flap",      "restart", "astray", "guarantee", "status",  "unrest", "later",   "shorter",  "spin", "crash"});
+    {"forbidden", "floor", "harm",      "progress", "maximum", "surge",  "runaway",   "needless",
+     "over",      "short", "flap",      "blocked",  "restart", "astray", "guarantee", "status",
+     "unrest",    "later", "undrained", "shorter",  "spin",    "crash"});
 
 /// A broken rule. It is thrown, which ends the history.
 struct Foul : std::runtime_error {

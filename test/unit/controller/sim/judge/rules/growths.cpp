@@ -25,6 +25,7 @@ std::optional<Replicas> low_point(const Landing& landing, const Workload& worklo
   Time served_since = api::kNever;
   Time calm_since = api::kNever;
   Time contested_until{};
+  Time hurried_until{};
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     const Time end = i + 1 < samples.size() ? samples[i + 1].time : landing.simulation.agenda.now();
@@ -33,14 +34,17 @@ std::optional<Replicas> low_point(const Landing& landing, const Workload& worklo
     });
     const bool lacks = sample.serving < sample.size ||
                        (sample.unwritten && (low || lacking_since != api::kNever || sample.serving < share));
-    const bool calm = !lacks && !sample.obstructed && sample.serving >= share;
+    const bool calm = !lacks && !sample.obstructed && !sample.displaced && sample.serving >= share;
     contested_until = sample.contested ? end + kRivalMemory : contested_until;
     // A replica that served for too short a time to be heard of is still on its old clock.
     served_since = lacks ? api::kNever : std::min(served_since, sample.time);
     const bool heard = !lacks && end > deaf.after_listening(served_since, lag);
     lacking_since = lacks ? std::min(lacking_since, sample.time) : (heard ? api::kNever : lacking_since);
     calm_since = calm ? std::min(calm_since, sample.time) : api::kNever;
-    const bool is_late = lacks && end - std::min(lacking_since, sample.unready_since) + lag >= timeouts.shortest;
+    // A replacement for a displaced pod has no timeout.
+    hurried_until = sample.displaced ? end + timeouts.vacancy + lag : hurried_until;
+    const bool is_late = (lacks && landing.terms.timeouts && sample.time <= hurried_until) ||
+                         lacks && end - std::min(lacking_since, sample.unready_since) + lag >= timeouts.shortest;
     if (low || sample.obstructed || sample.misdated || is_late) {
       low = std::min(low.value_or(sample.serving), sample.serving);
     }
@@ -120,7 +124,7 @@ std::optional<Foul> judge_needless(const Landing& landing) {
     return !may_be_capped(landing, target) &&
            std::ranges::all_of(landing.lately(*target.workload), [&](const Sample& sample) {
              // A rollout is about to drop what serves above its size.
-             return std::min(sample.serving, sample.size) >= target.share && !sample.unreadable;
+             return std::min(sample.serving, sample.size) - sample.leaving >= target.share && !sample.unreadable;
            });
   };
   if (landing.to() <= landing.target.share || !std::ranges::all_of(landing.terms.targets, surely_serves)) {

@@ -77,6 +77,39 @@ void check_serving(const Arena& arena, const api::ObjectKey& balancer, Time from
   }
 }
 
+void check_drains(const Arena& arena, const api::ObjectKey& balancer) {
+  const Terms& terms = arena.terms_of(balancer);
+  const Workload* waiting = nullptr;
+  Replicas size = 0;
+  Replicas unready = 0;
+  for (const TargetTerms& target : terms.targets) {
+    const Workload& workload = *target.workload;
+    const Replicas kept =
+        is_obstructed(workload)
+            ? workload.state.size
+            : std::min(workload.state.size, std::max({harmless_size(workload), target.minimum,
+                                                      workload.serving() + blocked_ordinals(workload)}));
+    size += kept;
+    unready += kept - std::min(kept, workload.state.ready);
+    const auto is_held = [&](const Pod& pod) {
+      return pod.ready() && arena.cluster.fleet().host(*pod.host).maintenance == Maintenance::kDraining &&
+             !workload.budget->allows_evicting(pod);
+    };
+    waiting = is_under_relative_budget(workload) && count_kept(workload, is_held) > 0 ? &workload : waiting;
+  }
+  if (waiting == nullptr || !terms.timeouts || terms.serving() < terms.whole ||
+      waiting->budget->workloads.size() > terms.targets.size()) {
+    return;
+  }
+  const api::Amount amount = waiting->budget->spec.amount;
+  const Replicas tolerated =
+      waiting->budget->spec.is_minimum ? size - amount.rounded_up(size) : amount.rounded_up(size);
+  if (unready < tolerated) {
+    throw Foul(Rule::kBlocked, "a pod of {} cannot be evicted, though only {} replicas need be unready",
+               name_of(*waiting), unready);
+  }
+}
+
 void check_repaired(const Arena& arena, const api::ObjectKey& balancer) {
   const Terms& terms = arena.terms_of(balancer);
   const bool claims = terms.has_claims();

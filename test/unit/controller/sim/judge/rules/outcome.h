@@ -8,6 +8,9 @@ namespace ballast::sim::judge {
 /// The rule short: since `from` it has served `expected`, or what is attainable now if that is less.
 void check_serving(const Arena& arena, const api::ObjectKey& balancer, Time from, Replicas expected);
 
+/// The rule blocked.
+void check_drains(const Arena& arena, const api::ObjectKey& balancer);
+
 /// The rules astray, guarantee and status, once every fault is repaired.
 void check_repaired(const Arena& arena, const api::ObjectKey& balancer);
 

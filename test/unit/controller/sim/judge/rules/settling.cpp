@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 /// The wait between restores doubles up to this, and a rival is remembered for twice as long.
 constexpr auto kLongestRestoreWait = 5min;
 constexpr auto kMostRestores = Settling::kWatch / kLongestRestoreWait + 1;
+/// Probes go and come back every 20 minutes.
+constexpr auto kMostRestWrites = 2 * (Settling::kWatch / 20min + 1);
 /// Law 2 keeps a pod that shows no failure for this long.
 constexpr auto kLongestProgress = 20min;
 /// Probes double, so this many rounds take them to any share here.
@@ -59,6 +61,7 @@ void Settling::watch(Rule rule, bool backed_off) {
   watching_ = rule;
   backed_off_ = backed_off;
   restores_.clear();
+  rests_.clear();
   arena_.agenda.run_for(kWatch);
   watching_.reset();
 }
@@ -66,6 +69,11 @@ void Settling::watch(Rule rule, bool backed_off) {
 void Settling::on_scaled(const Scaling& scaling) {
   const Workload& workload = scaling.workload;
   if (!watching_) {
+    return;
+  }
+  const bool only_probes = scaling.workload.serving() == scaling.serving_before;
+  if (is_under_relative_budget(workload) && only_probes && !workload.rival &&
+      ++rests_[workload.id] <= kMostRestWrites) {
     return;
   }
   // A rival that shrinks a custom workload may take a Ready pod, which is a new fault.

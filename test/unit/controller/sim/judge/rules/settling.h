@@ -33,6 +33,7 @@ class Settling {
   std::optional<Rule> watching_;
   /// By workload, in this watch.
   std::map<std::size_t, int> restores_;
+  std::map<std::size_t, int> rests_;
   bool backed_off_ = false;
 };
 

@@ -1,0 +1,31 @@
+#include "policy/pacing/nudge.h"
+
+#include "policy/pacing/give_way.h"
+
+namespace ballast::policy {
+
+void nudge(const Situation& situation, const Decision& decision, bool is_short, std::span<Memory> memory,
+           std::span<Range> ranges) {
+  bool freed = false;
+  Replicas unready = decision.whole;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const Observation& seen = decision.targets[i].seen;
+    unready -= situation.targets[i].reset_to ? 0 : seen.ready;
+    freed |= seen.stopping == 0 && seen.live <= seen.size && std::exchange(memory[i].freeing_from, 0) > seen.live;
+  }
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const Observation& seen = decision.targets[i].seen;
+    Range& range = ranges[i];
+    const bool at_rest = range.least <= seen.size && seen.size <= range.most && seen.stopping == 0;
+    if (seen.size == std::exchange(memory[i].nudged_from, 0) - 1 && !range.giving_way) {
+      range.restored = std::max(range.restored, std::min(seen.size + 1, range.least));
+      range.urgent = std::max(range.urgent, range.restored);
+    } else if (freed && unready > 0 && at_rest && is_crowded_out(decision.targets[i], is_short) && seen.stuck > 0 &&
+               seen.size > std::max(seen.live, seen.keeps.all)) {
+      memory[i].nudged_from = seen.size;
+      range = {.least = seen.size - 1, .most = seen.size - 1, .giving_way = true};
+    }
+  }
+}
+
+}  // namespace ballast::policy

@@ -72,7 +72,8 @@ struct TargetDecision {
 
   /// How much of its share, or of what it was asked for besides, it is not counted on for.
   Replicas shortfall() const {
-    return std::max(std::min(duty.wanted, duty.share) - duty.counted, seen.stuck - seen.leaving);
+    return std::max(std::min(duty.wanted, duty.share) - duty.counted,
+                    std::max(seen.stuck - seen.leaving - seen.lost, seen.lost));
   }
 };
 

@@ -69,8 +69,8 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
       return fmt::format("it is short ({}), and goes without probes so that its disruption budget allows an eviction",
                          cause);
     case Reason::kReplace:
-      return fmt::format("it is to run {}, beside {} on leaving nodes and {} on lost ones", duty.needed,
-                         target.seen.leaving, target.seen.lost);
+      return fmt::format("it is to run {}, beside {} on {} nodes", duty.needed, target.seen.displaced,
+                         target.seen.lost == 0 ? "leaving" : (target.seen.leaving == 0 ? "lost" : "leaving or lost"));
     case Reason::kProbe:
     case Reason::kTrim:
       return fmt::format("it is short ({}), so it runs {}, plus {} to probe for recovery", cause, duty.needed,

@@ -139,7 +139,7 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     assert(ranges[i].least <= ranges[i].most);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);
-  nudge(situation, decision, keeper.is_short(), memory, ranges);
+  nudge(decision, keeper.is_short(), memory, ranges);
   keeper.withdraw(ranges);
   return ranges;
 }

@@ -4,13 +4,12 @@
 
 namespace ballast::policy {
 
-void nudge(const Situation& situation, const Decision& decision, bool is_short, std::span<Memory> memory,
-           std::span<Range> ranges) {
+void nudge(const Decision& decision, bool is_short, std::span<Memory> memory, std::span<Range> ranges) {
   bool freed = false;
   Replicas unready = decision.whole;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const Observation& seen = decision.targets[i].seen;
-    unready -= situation.targets[i].reset_to ? 0 : seen.ready;
+    unready -= seen.ready;
     freed |= seen.stopping == 0 && seen.live <= seen.size && std::exchange(memory[i].freeing_from, 0) > seen.live;
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
@@ -18,8 +17,10 @@ void nudge(const Situation& situation, const Decision& decision, bool is_short, 
     Range& range = ranges[i];
     const bool at_rest = range.least <= seen.size && seen.size <= range.most && seen.stopping == 0;
     if (seen.size == std::exchange(memory[i].nudged_from, 0) - 1 && !range.giving_way) {
-      range.restored = std::max(range.restored, std::min(seen.size + 1, range.least));
-      range.urgent = std::max(range.urgent, range.restored);
+      const Replicas size = std::min(seen.size + 1, unready > 0 ? decision.targets[i].duty.limits.max : range.least);
+      for (Replicas* bound : {&range.least, &range.most, &range.urgent, &range.restored}) {
+        *bound = std::max(*bound, size);
+      }
     } else if (freed && unready > 0 && at_rest && is_crowded_out(decision.targets[i], is_short) && seen.stuck > 0 &&
                seen.size > std::max(seen.live, seen.keeps.all)) {
       memory[i].nudged_from = seen.size;

@@ -11,10 +11,13 @@
 namespace ballast::policy {
 namespace {
 
-/// The Ready pods that a failed write may yet cost, or that a reclaim is about to.
-Replicas at_risk(const TargetView& view, const Observation& seen) {
+/// The serving pods that no other target's may be released against: a failed write, a reclaim, a rival or an eviction
+/// may be about to take them.
+Replicas in_doubt(const TargetView& view, const TargetDecision& target) {
+  const Observation& seen = target.seen;
   const Replicas least = std::min(view.unconfirmed.least, view.grant.due);
-  return least < view.size ? cost_of_shrinking(seen, least) : 0;
+  return std::max({least < view.size ? cost_of_shrinking(seen, least) : 0, seen.serving - lasting(view, target),
+                   std::min(seen.leaving, seen.serving)});
 }
 
 /// Only a custom workload itself can say whether its Ready pods serve.
@@ -98,12 +101,10 @@ class Pacer {
         std::max<Replicas>(strategy.max_unavailable.rounded_down(*situation_.spec.replicas), surge == 0 ? 1 : 0);
     decision_.floor = std::max<Replicas>(decision_.whole - unavailable, 0);
     spare_ready_ = -decision_.floor;
-    // An incident is no move of the user's, so it does not take the service down to the floor if it can surge instead.
-    const auto is_starting = [](const TargetDecision& target) {
-      return target.seen.starting > 0 && target.seen.left_by_rival == api::kMaxReplicas;
-    };
-    kept_for_cover_ =
-        surge > 0 || std::ranges::any_of(decision_.targets, is_starting) ? decision_.whole - decision_.floor : 0;
+    // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
+    // can make the way.
+    const bool in_trouble = !std::ranges::all_of(decision_.targets, &Estimate::healthy, &TargetDecision::estimate);
+    kept_for_cover_ = in_trouble || surge > 0 ? decision_.whole - decision_.floor : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
@@ -111,9 +112,7 @@ class Pacer {
       const TargetDecision& target = decision_.targets[i];
       Memory& memory = memory_[i];
       // The others must not feel the ups and downs of a fight with a rival.
-      spare_ready_ += is_vouched_for(view, target.seen)
-                          ? std::min(lasting(view, target), target.seen.serving - at_risk(view, target.seen))
-                          : 0;
+      spare_ready_ += is_vouched_for(view, target.seen) ? target.seen.serving - in_doubt(view, target) : 0;
       surge_room_ -= held_at(target, view.reset_to.value_or(std::max(view.most(), memory.nudged_from)));
       substitute_room_ -= unready_substitutes(view, target, view.most());
       memory.back_off.see(view.size, situation_.generation, clock_.now());
@@ -134,8 +133,8 @@ class Pacer {
     if (target.desired > view.size) {
       asked = growth(view, target, range, slowed);
     } else if (target.desired < view.size && view.access == Access::kWritable) {
-      asked = shrinkage(view, target, memory_[i].substitutes > 0 ? kept_for_cover_ : 0,
-                        slowed && !range.giving_way && !range.resting);
+      const bool returns = memory_[i].substitutes > 0 && !situation_.spec.targets[i].is_emptying();
+      asked = shrinkage(view, target, returns ? kept_for_cover_ : 0, slowed && !range.giving_way && !range.resting);
     }
     note_asked(memory_[i].ledger, target, range, view.grant.replicas,
                view.access == Access::kPaused ? view.size : asked);
@@ -176,8 +175,8 @@ class Pacer {
       return view.size;
     }
     const Observation& seen = target.seen;
-    // This write and a failed one cannot both land.
-    const Replicas risked = std::max(at_risk(view, seen), seen.serving - lasting(view, target));
+    // Its own shrink takes those same pods, or lands in place of the write that would.
+    const Replicas risked = in_doubt(view, target);
     const Replicas spare = std::max<Replicas>(
         spare_ready_ + risked - reserve - (seen.shrink_spurs_rollout && target.desired > 0 ? 1 : 0), 0);
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.

@@ -16,7 +16,7 @@ TEST(Explain, ADrainThatAQueueBlocksDoesNotBlameTheTargetsOwnMaximum) {
 TEST(Explain, WakingAReplicaSetIsNotCalledGivingWay) {
   const auto shrink_with = [](api::Replicas pods) {
     const policy::TargetDecision target{
-        .seen = {.size = 6, .refused_by_quota = true, .live = pods}, .size = 5, .reason = policy::Reason::kGiveWay};
+        .seen = {.size = 6, .over_quota = true, .live = pods}, .size = 5, .reason = policy::Reason::kGiveWay};
     return explain_reason({}, {.targets = {target}}, 0);
   };
   EXPECT_TRUE(shrink_with(4).ends_with("try again"));

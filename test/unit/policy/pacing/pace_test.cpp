@@ -92,6 +92,115 @@ TEST_F(Pace, ATargetOverItsQuotaIsResizedOnceAPodHasGoneSoThatItTriesAgain) {
   EXPECT_EQ(sizes(later), (Counts{9, 10, 0}));
 }
 
+TEST_F(Pace, AConcessionThatGainedNothingIsMadeAgainOnlyInOtherStraits) {
+  add(0, 10, Phase::kPending, Trouble::kUnschedulable);
+  views[1] = {.size = 10, .behaviour = {.over_quota = true}};
+  spec.targets[2].max_replicas = 0;
+  sizes();
+  EXPECT_EQ(sizes(kNow + 1min)[0], 9);
+  EXPECT_EQ(sizes(kNow + 1h)[0], 10);
+  EXPECT_EQ(sizes(kNow + 2h)[0], 10);
+  add(1, 1, Phase::kPending);
+  views[1].size = 10;
+  EXPECT_EQ(sizes(kNow + 3h)[0], 9);
+}
+
+TEST_F(Pace, AStatefulSetThatLackedPodsBeforeItWasWatchedIsNotTakenToBeOverAQuota) {
+  add(0, 10, Phase::kPending, Trouble::kUnschedulable);
+  views[1] = {.size = 10, .behaviour = {.victims = Victims::kHighestOrdinals}};
+  spec.targets[2].max_replicas = 0;
+  sizes();
+  EXPECT_EQ(sizes(kNow + 5min)[0], 10) << "its pods may have failed, and its controller be backing off";
+  EXPECT_EQ(sizes(kNow + 18min)[0], 9);
+}
+
+TEST_F(Pace, NoStuckReplicaIsCutAgainstPodsThatTheSamePassReleases) {
+  spec.strategy.max_unavailable = {.value = 2};
+  spec.targets[1].drain = true;
+  spec.targets[2].max_replicas = 0;
+  add(0, 4, Phase::kPending, Trouble::kUnschedulable);
+  add(1, 10, Phase::kReady);
+  EXPECT_EQ(sizes(), (Counts{4, 8, 0}));
+}
+
+TEST_F(Pace, AReclaimUsesUpWhatMayBeReleasedBeforeAnyOtherShrink) {
+  spec.policy.target_order = {"c", "a", "b"};
+  add(0, 2, Phase::kReady);
+  add(1, 2, Phase::kReady);
+  add(2, 8, Phase::kReady);
+  views[1].grant = {.replicas = 0, .room = 0, .due = 0};
+  EXPECT_EQ(sizes(), (Counts{2, 0, 10}));
+}
+
+TEST_F(Pace, NothingIsReleasedAgainstWhatARivalIsAboutToTakeAway) {
+  add(0, 10, Phase::kReady);
+  add(1, 10, Phase::kReady);
+  views[0].reset_to = 3;
+  EXPECT_EQ(sizes()[1], 7);
+}
+
+TEST_F(Pace, AStatefulSetInARolloutIsNotShrunkToTheFloorSinceItMayThenDropOneMore) {
+  add(0, 11, Phase::kReady);
+  for (std::int32_t ordinal = 0; Pod & pod : pods[0]) {
+    pod.ordinal = ordinal++;
+  }
+  views[0].behaviour = {.victims = Victims::kHighestOrdinals, .rolling = true};
+  EXPECT_EQ(sizes()[0], 11);
+  views[0].behaviour.rolling = false;
+  EXPECT_EQ(sizes()[0], 10);
+}
+
+/// The same, with some pods on nodes that are leaving or lost.
+class PaceOnNodes : public Pace {
+ protected:
+  void add_on(Footing footing, std::size_t target, Replicas count, Phase phase = Phase::kReady) {
+    add(target, count, phase, phase == Phase::kReady ? Trouble::kNone : Trouble::kWasReady, kNow);
+    std::ranges::for_each(std::span(pods[target]).last(count), [&](Pod& pod) { pod.footing = footing; });
+  }
+};
+
+TEST_F(PaceOnNodes, ADisplacedPodIsReplacedInItsOwnTargetAndElsewhereOnceThereIsNoRoom) {
+  add(0, 7, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 2);
+  add_on(Footing::kLost, 0, 1, Phase::kRunning);
+  EXPECT_EQ(sizes(), (Counts{13, 0, 0}));
+  add(0, 3, Phase::kPending, Trouble::kUnschedulable, kNow);
+  EXPECT_EQ(sizes()[1], 3);
+}
+
+TEST_F(PaceOnNodes, AReadyReplacementIsHeldWhileTheMarkLastsAndWithinTheSurge) {
+  spec.strategy.max_surge = {.value = 2};
+  add(0, 6, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 4);
+  EXPECT_EQ(sizes()[0], 12);
+  add(0, 2, Phase::kReady);
+  EXPECT_EQ(sizes(kNow + 24h)[0], 12);
+  spec.policy.fallback->replace_leaving = false;
+  EXPECT_EQ(sizes(kNow + 24h)[0], 10);
+}
+
+TEST_F(PaceOnNodes, NothingIsReleasedAgainstAPodThatMayBeEvicted) {
+  spec.targets[0].max_replicas = 10;
+  add(0, 9, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 1);
+  add(2, 1, Phase::kReady);
+  EXPECT_EQ(sizes(), (Counts{10, 1, 1}));
+}
+
+TEST_F(PaceOnNodes, AProbeRestsOnlyForABudgetThatItUsesUp) {
+  add(0, 1, Phase::kPending, Trouble::kUnschedulable);
+  add(1, 10, Phase::kReady);
+  const Time resting = kNow - 1min;
+  EXPECT_EQ(sizes(resting)[0], 1);
+  views[0].budget = views[1].budget = {.amount = {.value = 2}};
+  EXPECT_EQ(sizes(resting)[0], 1);
+  views[0].budget = views[1].budget = {.amount = {.value = 1}};
+  EXPECT_EQ(sizes(resting)[0], 0);
+  EXPECT_EQ(sizes(kNow)[0], 1);
+  pods[1].back().footing = Footing::kLeaving;
+  EXPECT_EQ(sizes(kNow), (Counts{0, 11, 0}));
+}
+
 TEST_F(Pace, ASecondSiblingOverItsQuotaIsNoGain) {
   add(0, 10, Phase::kRunning, Trouble::kRestarted);
   add(2, 2, Phase::kReady);

@@ -100,7 +100,7 @@ TEST_F(Pace, AConcessionThatGainedNothingIsMadeAgainOnlyInOtherStraits) {
   EXPECT_EQ(sizes(kNow + 1min)[0], 9);
   EXPECT_EQ(sizes(kNow + 1h)[0], 10);
   EXPECT_EQ(sizes(kNow + 2h)[0], 10);
-  add(1, 1, Phase::kPending);
+  add(1, 1, Phase::kPending, Trouble::kNone, kNow + 3h - 5min);
   views[1].size = 10;
   EXPECT_EQ(sizes(kNow + 3h)[0], 9);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "controller/live/decode/proto.h"
 #include "test/support/paths.h"
 
@@ -67,6 +69,8 @@ void Fleet::load() {
   });
   send_all((shape_.spare() + 1) * shape_.targets,
            [&](int n) { return Chain{shape_.create_deployment(shape_.nth_target(n))}; });
+  restore_nodes();
+  send_all(shape_.balancers, [&](int service) { return Chain{shape_.create_budget(service)}; });
   send_all(shape_.pods(),
            [&](int n) { return Chain{shape_.create_pod(shape_.nth_pod(n)), shape_.make_ready(shape_.nth_pod(n))}; });
   send({.verb = kube::Verb::kPost,
@@ -94,6 +98,7 @@ void Fleet::reset() {
   send_all(shape_.namespaces, [&](int n) {
     return Chain{{.verb = kube::Verb::kDelete, .path = kBalancers.path(shape_.namespace_of(n)), .timeout = kPatience}};
   });
+  restore_nodes();
   restore_pods();
   const int size = shape_.pods_per_target - 1;
   send_all((shape_.spare() + 1) * shape_.targets, [&](int n) {
@@ -104,13 +109,21 @@ void Fleet::reset() {
   await_size(0, shape_.balancers, size);
 }
 
+void Fleet::restore_nodes() {
+  std::set<std::string> present;
+  each(kNodes, {},
+       [&](kube::RawObject node) { present.insert(kNodes.path({}, metadata_field(node, proto::meta::kName))); });
+  send_all(shape_.nodes(),
+           [&](int n) { return present.contains(node_path(n)) ? Chain{} : Chain{shape_.create_node(n)}; });
+}
+
 void Fleet::restore_pods() {
   Chain repairs;
   const auto path_of = [](kube::RawObject pod) {
     return kPods.path(metadata_field(pod, proto::meta::kNamespace), metadata_field(pod, proto::meta::kName));
   };
   each(kPods, {.label_selector = "pod-template-hash!=r0"},
-       [&](kube::RawObject pod) { repairs.push_back({.verb = kube::Verb::kDelete, .path = path_of(pod)}); });
+       [&](kube::RawObject pod) { repairs.push_back(delete_at_once(path_of(pod))); });
   each(kPods, {.label_selector = "pod-template-hash=r0", .field_selector = "status.phase=Pending"},
        [&](kube::RawObject pod) { repairs.push_back(set_running(path_of(pod), true)); });
   send_all(static_cast<int>(repairs.size()), [&](int n) { return Chain{repairs[n]}; });

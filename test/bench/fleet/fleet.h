@@ -33,6 +33,8 @@ class Fleet {
 
   /// Leaves every pod Ready, every target one under its size, and every Balancer new.
   void reset();
+  /// Creates those that are missing.
+  void restore_nodes();
   /// Restarts the API server without its history, so that every watch must list again.
   void expire_watches();
 

@@ -43,6 +43,7 @@ po::options_description describe(Options& options) {
   number("namespaces", options.shape.namespaces, 1, "");
   number("targets", options.shape.targets, 2, "for each Balancer");
   number("pods-per-target", options.shape.pods_per_target, 1, "");
+  number("nodes-per-zone", options.shape.nodes_per_zone, 1, "there is a zone for each target");
   number("strays", options.shape.strays, 0, "further services, with no Balancer");
   add("expressions", po::bool_switch(&options.shape.expressions), "selectors have only matchExpressions");
   add("unique-labels", po::bool_switch(&options.shape.unique_labels), "pods are labelled as a StatefulSet's are");

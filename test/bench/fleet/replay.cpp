@@ -10,7 +10,7 @@ namespace {
 
 std::map<std::string, Recording> record(Fleet& fleet) {
   std::map<std::string, Recording> recordings;
-  for (const kube::Resource& resource : {kBalancers, kDeployments, kPods}) {
+  for (const kube::Resource& resource : {kBalancers, kDeployments, kPods, kNodes, kBudgets}) {
     Recording& recording = recordings[resource.path()];
     fleet.each(resource, {}, [&](kube::RawObject object) {
       recording.encoding = object.encoding;

@@ -43,17 +43,19 @@ std::string name_of(int service) { return fmt::format("s{}", service); }
 std::string name_of(TargetId id) { return fmt::format("s{}-t{}", id.service, id.target); }
 std::string name_of(PodId pod) { return fmt::format("{}-r{}-{}", name_of(pod.of), pod.revision, pod.number); }
 
+std::string node_name(int node) { return fmt::format("{}-n{}", kFleetMark, node); }
+
 std::string labels_of(TargetId id) { return fill(R"("app": "$", "zone": "t$")", name_of(id.service), id.target); }
 std::string is_one_of(std::string_view key, std::string_view value) {
   return fill(R"({"key": "$", "operator": "In", "values": ["$"]})", key, value);
 }
 
-/// One text for each target, with commas between.
+/// One text for each number below `count`, with commas between.
 template <typename Describe>
-std::string for_targets(int count, Describe describe) {
+std::string joined(int count, Describe describe) {
   std::string text;
-  for (int target = 0; target < count; ++target) {
-    text += (target > 0 ? "," : "") + describe(target);
+  for (int number = 0; number < count; ++number) {
+    text += (number > 0 ? "," : "") + describe(number);
   }
   return text;
 }
@@ -65,8 +67,8 @@ kube::Request create(std::string path, std::string body) {
 }  // namespace
 
 std::string Shape::to_string() const {
-  return fmt::format("{} Balancers in {} namespaces, {} targets each, {} pods{}{}{}", balancers, namespaces, targets,
-                     pods(), strays > 0 ? fmt::format(", {} services with no Balancer", strays) : "",
+  return fmt::format("{} Balancers in {} namespaces, {} targets each, {} pods on {} nodes{}{}{}", balancers, namespaces,
+                     targets, pods(), nodes(), strays > 0 ? fmt::format(", {} services with no Balancer", strays) : "",
                      expressions ? ", selectors of expressions" : "",
                      unique_labels ? ", no two pods' labels alike" : "");
 }
@@ -91,15 +93,34 @@ kube::Request Shape::create_balancer(int service) const {
     return fill(R"({"name": "t$", "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$"}})",
                 number, name_of(TargetId{service, number}));
   };
-  return create(kBalancers.path(namespace_of(service)),
-                fill(R"({"apiVersion": "balancer.x-k8s.io/v1alpha1", "kind": "Balancer", "metadata": {"name": "$"},
+  return create(
+      kBalancers.path(namespace_of(service)),
+      fill(R"({"apiVersion": "balancer.x-k8s.io/v1alpha1", "kind": "Balancer", "metadata": {"name": "$"},
                   "spec": {"replicas": $, "selector": {$}, "targets": [$], "policy": {"policyName": "proportional",
                   "proportions": {"targetProportions": {$}}, "fallback": {"startupTimeoutSeconds": $}}}})",
-                     name, targets * pods_per_target,
-                     expressions ? fill(R"("matchExpressions": [$])", is_one_of("app", name))
-                                 : fill(R"("matchLabels": {"app": "$"})", name),
-                     for_targets(targets, target), for_targets(targets, [](int n) { return fill(R"("t$": 1)", n); }),
-                     kNoTimeout.count()));
+           name, targets * pods_per_target,
+           expressions ? fill(R"("matchExpressions": [$])", is_one_of("app", name))
+                       : fill(R"("matchLabels": {"app": "$"})", name),
+           joined(targets, target), joined(targets, [](int n) { return fill(R"("t$": 1)", n); }), kNoTimeout.count()));
+}
+
+kube::Request Shape::create_budget(int service) const {
+  return create(
+      kBudgets.path(namespace_of(service)),
+      fill(R"({"metadata": {"name": "$"}, "spec": {"maxUnavailable": 1, "selector": {"matchLabels": {"app": "$"}}}})",
+           name_of(service), name_of(service)));
+}
+
+kube::Request Shape::create_node(int node) const {
+  const auto label = [&](int n) { return fill(R"("example.com/label-$": "value-$")", n, node % (n + 1)); };
+  const auto image = [](int n) {
+    return fill(
+        R"({"names": ["registry.example/shop/app-$@sha256:$", "registry.example/shop/app-$:2.14.7"], "sizeBytes": 81234567})",
+        n, std::string(64, 'a'), n);
+  };
+  return create(kNodes.path(),
+                fill(R"({"metadata": {"name": "$", "labels": {"zone": "t$", $}}, "status": {"images": [$]}})",
+                     node_name(node), node / nodes_per_zone, joined(19, label), joined(50, image)));
 }
 
 kube::Request Shape::create_deployment(TargetId target) const {
@@ -117,12 +138,15 @@ kube::Request Shape::create_pod(PodId pod) const {
   const std::string owner = fill("$-r$", name_of(pod.of), pod.revision);
   const std::string own_labels = fill(
       R"(, "statefulset.kubernetes.io/pod-name": "$", "apps.kubernetes.io/pod-index": "$")", name_of(pod), pod.number);
+  const int node =
+      (pod.of.target * nodes_per_zone) + (((pod.of.service * pods_per_target) + pod.number) % nodes_per_zone);
+  const std::string spec = fill(R"({"nodeName": "$", $)", node_name(node), kPodSpec.substr(1));
   return create(
       kPods.path(namespace_of(pod.of.service)),
       fill(R"({"metadata": {"name": "$", "labels": {$, "pod-template-hash": "r$"$}, "ownerReferences": [
                   {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "$", "uid": "$", "controller": true}]},
                   "spec": $})",
-           name_of(pod), labels_of(pod.of), pod.revision, unique_labels ? own_labels : "", owner, owner, kPodSpec));
+           name_of(pod), labels_of(pod.of), pod.revision, unique_labels ? own_labels : "", owner, owner, spec));
 }
 
 kube::Request Shape::make_ready(PodId pod) const {
@@ -135,9 +159,7 @@ kube::Request Shape::make_ready(PodId pod) const {
   return merge_patch(path(pod, "status"), status);
 }
 
-kube::Request Shape::delete_pod(PodId pod) const {
-  return {.verb = kube::Verb::kDelete, .path = path(pod), .accept = kube::kProtobufOrJson};
-}
+kube::Request Shape::delete_pod(PodId pod) const { return delete_at_once(path(pod)); }
 
 kube::Request Shape::scale(TargetId target, int size) const {
   return {.verb = kube::Verb::kPut,
@@ -156,6 +178,15 @@ TargetId target_named(std::string_view name) {
     throw std::runtime_error(fmt::format("{} is no part of the fleet", name));
   }
   return id;
+}
+
+std::string node_path(int node, std::string_view subresource) { return kNodes.path({}, node_name(node), subresource); }
+
+kube::Request delete_at_once(std::string path) {
+  return {.verb = kube::Verb::kDelete,
+          .path = std::move(path),
+          .query = {{"gracePeriodSeconds", "0"}},
+          .accept = kube::kProtobufOrJson};
 }
 
 kube::Request merge_patch(std::string path, std::string body) {

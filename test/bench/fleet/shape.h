@@ -11,8 +11,10 @@ namespace ballast::bench {
 inline const kube::Resource kBalancers{"balancer.x-k8s.io", "v1alpha1", "balancers"};
 inline const kube::Resource kDeployments{"apps", "v1", "deployments"};
 inline const kube::Resource kPods{"", "v1", "pods"};
+inline const kube::Resource kNodes{"", "v1", "nodes"};
+inline const kube::Resource kBudgets{"policy", "v1", "poddisruptionbudgets"};
 
-/// Begins every namespace's name, and stands nowhere else in any object.
+/// Begins the name of every namespace and node. An object's first is in its own metadata.
 inline constexpr std::string_view kFleetMark = "fleet0000";
 /// Longer than any run, so that nothing is stuck until a phase wants it to be.
 inline constexpr std::chrono::seconds kNoTimeout = std::chrono::hours(24 * 365);
@@ -34,6 +36,8 @@ struct Shape {
   int namespaces = 20;
   int targets = 3;
   int pods_per_target = 10;
+  /// The targets of one number share a zone.
+  int nodes_per_zone = 500;
   /// Further services, with no Balancer.
   int strays = 0;
   bool expressions = false;
@@ -42,6 +46,7 @@ struct Shape {
   /// The last service has Deployments and nothing else.
   int spare() const { return balancers + strays; }
   int pods() const { return spare() * targets * pods_per_target; }
+  int nodes() const { return targets * nodes_per_zone; }
   TargetId nth_target(int n) const { return {.service = n / targets, .target = n % targets}; }
   PodId nth_pod(int n) const { return {.of = nth_target(n / pods_per_target), .number = n % pods_per_target}; }
   std::string to_string() const;
@@ -52,6 +57,9 @@ struct Shape {
   std::string path(PodId pod, std::string_view subresource = {}) const;
 
   kube::Request create_balancer(int service) const;
+  kube::Request create_budget(int service) const;
+  /// Nodes are numbered zone by zone.
+  kube::Request create_node(int node) const;
   kube::Request create_deployment(TargetId target) const;
   kube::Request create_pod(PodId pod) const;
   kube::Request make_ready(PodId pod) const;
@@ -64,6 +72,9 @@ struct Shape {
 /// The target that a Deployment or a pod belongs to.
 TargetId target_named(std::string_view name);
 
+std::string node_path(int node, std::string_view subresource = {});
+/// With no grace, since there is no kubelet to end one.
+kube::Request delete_at_once(std::string path);
 kube::Request merge_patch(std::string path, std::string body);
 /// A change that means nothing to any controller.
 kube::Request annotate(std::string path);

@@ -18,6 +18,8 @@ const std::vector<Trial::Phase> Trial::kPhases{
     {"rollout", &Trial::rollout, true},
     {"soak", &Trial::soak, true},
     {"relist", &Trial::relist, true},
+    {"heartbeats", &Trial::heartbeats, true},
+    {"nodes", &Trial::lose_nodes, true},
     // These two leave pods Pending.
     {"fallback", &Trial::fallback},
     {"outage", &Trial::outage, true},

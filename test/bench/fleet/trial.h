@@ -46,6 +46,8 @@ class Trial {
   void rollout();
   void soak();
   void relist();
+  void heartbeats();
+  void lose_nodes();
   void fallback();
   void outage();
 

@@ -2,6 +2,7 @@
 
 #include "controller/live/decode/skim.h"
 
+#include "controller/live/decode/disruption.h"
 #include "test/fuzz/fuzz.h"
 
 namespace ballast::fuzz {
@@ -25,6 +26,7 @@ void check_pod(kube::RawObject object) {
   require(record.pod.created >= api::Time{} && record.pod.since >= api::Time{}, "no time is before the epoch");
   require(record.deleted >= api::Time{} && record.grace.count() >= 0, "no grace is negative");
   require(lies_within(record.ns, object.bytes), "the namespace points into the input");
+  require(lies_within(record.node, object.bytes), "the node points into the input");
   for (const auto& [key, value] : record.labels) {
     require(lies_within(key, object.bytes) && lies_within(value, object.bytes), "labels point into the input");
   }
@@ -43,6 +45,11 @@ void try_input(std::string_view input) {
   unless_refused([&] { check(live::read_scale(input)); });
   unless_refused([&] { check(live::skim_custom({input}).workload); });
   unless_refused([&] { check_pod(kube::raw_object(input)); });
+  unless_refused([&] {
+    require(lies_within(live::skim_node(kube::raw_object(input)).name, input), "a node's name points into the input");
+  });
+  unless_refused(
+      [&] { require(live::skim_budget(kube::raw_object(input)).amount.value >= 0, "no budget is negative"); });
   for (const auto kind : {live::BuiltIn::kDeployment, live::BuiltIn::kStatefulSet, live::BuiltIn::kReplicaSet}) {
     unless_refused([&] { check(live::skim_workload(kube::raw_object(input), kind).workload); });
   }

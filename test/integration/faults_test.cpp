@@ -98,6 +98,7 @@ TEST_F(Faults, AStaleViewShrinksNothingAndShows) {
   proxy_.heal();
   AWAIT_EQ(sizes(), "1/1");
   EXPECT_FALSE(stale("pods"));
+  AWAIT_EQ(ready(), 2);
   EXPECT_EQ(recorder.lowest_ready(), 2);
 }
 

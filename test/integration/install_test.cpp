@@ -118,6 +118,7 @@ class Install : public ClusterTest {
     EXPECT_TRUE(release.may({"update", "deployments", "--subresource=scale"}));
     EXPECT_FALSE(release.may({"patch", "deployments"}));
     EXPECT_FALSE(release.may({"delete", "pods"}));
+    EXPECT_FALSE(release.may({"patch", "nodes"}));
     EXPECT_FALSE(release.may({"list", "secrets"}));
     EXPECT_FALSE(release.may({"update", "leases/kube-scheduler", "--namespace", release.name_space}));
   }
@@ -178,7 +179,8 @@ TEST_F(Install, ForOneNamespaceFromAnotherThatAllowsOnlyRestrictedPods) {
   Cluster home(ControlPlane::shared());
   kubectl({"label", "namespace", home.name_space(), "pod-security.kubernetes.io/enforce=restricted"});
   const Release release{*this, home.name_space()};
-  release.install({"--set=crds.install=false,poolAccess=true,evacuationAccess=true,watchNamespace=" + name_space()});
+  release.install({"--set=crds.install=false,poolAccess=true,evacuationAccess=true,nodeAccess=true,watchNamespace=" +
+                   name_space()});
   create_service();
   ASSERT_NO_FATAL_FAILURE(expect_to_serve(release));
   expect_no_more_than_it_needs(release);

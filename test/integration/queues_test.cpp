@@ -205,7 +205,7 @@ TEST_F(Queues, AnInstanceForOneNamespaceLeavesAPoolThatAdmitsOthers) {
 
 TEST_F(Queues, WithoutThePermissionOnlyClaimantsNotice) {
   apply(pool());
-  kubectl({"create", "clusterrole", name_space(), "--verb=list,watch", "--resource=evacuations"});
+  kubectl({"create", "clusterrole", name_space(), "--verb=list,watch", "--resource=evacuations,nodes"});
   kubectl({"create", "clusterrolebinding", name_space(), "--clusterrole", name_space(), "--serviceaccount",
            name_space() + ":no-pools"});
   start_daemon({.kubeconfig = account("no-pools", R"([{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}])")});

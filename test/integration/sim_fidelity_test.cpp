@@ -3,10 +3,11 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <set>
 
 #include "controller/sim/simulation.h"
-#include "test/integration/harness/harness.h"
+#include "test/integration/harness/nodes.h"
 
 namespace ballast::test {
 namespace {
@@ -153,6 +154,83 @@ TEST_F(SimulatorFidelity, AnOrderedStatefulSetWaitsForEachPodBeforeItGrowsOrShri
   crash_pod(0);
   scale(2);
   EXPECT_EQ(ready(), 3);
+}
+
+/// Four replicas on one node, which is then disturbed while a second has room for two.
+class NodeFidelity : public NodeTest {
+ protected:
+  NodeFidelity() {
+    add_node("first", {.zone = "a", .room = 4});
+    create(deployment("a", 4));
+    model_.cluster.set_maintenance(kSecond, sim::Maintenance::kCordoned);
+    twin_ = &model_.cluster.add({.size = 4, .labels = {{"app", "web"}}});
+    agree(1min, "the start");
+    add_node("second", {.zone = "a", .room = 2});
+    model_.cluster.set_maintenance(kSecond, sim::Maintenance::kNone);
+  }
+
+  void set_budget(api::Amount amount, bool is_minimum) {
+    const std::string limit = fmt::format("{}: {}", is_minimum ? "minAvailable" : "maxUnavailable", amount.to_string());
+    apply(text_at(budget(limit), ""));
+    model_.cluster.apply_budget(
+        {.selector = api::parse_selector("app=web"), .amount = amount, .is_minimum = is_minimum});
+  }
+
+  /// The pods must agree once `passes` in the simulation, and stay so for `hold`.
+  void agree(api::Duration passes, const std::string& step, std::chrono::seconds hold = 1s) {
+    model_.agenda.run_for(passes);
+    if (!HasFailure()) {
+      AWAIT_EQ(real_pods(), simulated_pods()) << "After " << step;
+      HOLDS_EQ(real_pods(), simulated_pods(), hold) << "After " << step;
+    }
+  }
+
+  /// A word for each pod: its node, if it looks Ready.
+  Pods real_pods() {
+    Pods pods;
+    for (const Json& pod : list(kPods)) {
+      pods.insert(serves(pod) ? text_at(pod, "/spec/nodeName") : "unready");
+    }
+    return pods;
+  }
+
+  Pods simulated_pods() const {
+    Pods pods;
+    model_.cluster.each_pod([&](const sim::Pod& pod) {
+      pods.insert(pod.looks_ready() ? (pod.host == kFirst[0] ? "first" : "second") : "unready");
+    });
+    return pods;
+  }
+
+  static constexpr std::array<sim::Id, 1> kFirst{0};
+  static constexpr std::array<sim::Id, 1> kSecond{1};
+  sim::Simulation model_{{.groups = {{.count = 1, .slots = 4}, {.count = 1, .slots = 2}}}, /*seed=*/1};
+  sim::Workload* twin_ = nullptr;
+};
+
+TEST_F(NodeFidelity, ADrainGoesAsFarAsItsBudgetAllows) {
+  const auto past_a_retry = sim::Cluster::kEvictionRetry + 1s;
+  set_budget({.value = 4}, true);
+  const auto draining = start_drain("first");
+  model_.cluster.set_maintenance(kFirst, sim::Maintenance::kDraining);
+  agree(1h, "a drain that is held", past_a_retry);
+  set_budget({.value = 60, .percent = true}, true);
+  agree(1h, "a percentage, which rounds up", past_a_retry);
+  EXPECT_EQ(serving_nodes(), (Strings{"first", "second", "second"}));
+  set_budget({.value = 2}, false);
+  agree(1h, "a budget that lets it end");
+  EXPECT_EQ(draining->wait(kPatience), 0);
+  EXPECT_EQ(model_.cluster.fleet().host(kFirst[0]).maintenance, sim::Maintenance::kDrained);
+}
+
+TEST_F(NodeFidelity, ADeletedNodesPodsLookReadyUntilTheyAreCollected) {
+  delete_node("first");
+  model_.cluster.delete_hosts(kFirst, api::kNever);
+  agree(10s, "the deletion", 10s);
+  EXPECT_EQ(ready(), 4);
+  EXPECT_EQ(twin_->serving(), 0);
+  agree(sim::Cluster::kOrphanDelay, "the collection");
+  EXPECT_EQ(ready(), 2);
 }
 
 }  // namespace

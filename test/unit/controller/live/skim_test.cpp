@@ -4,6 +4,8 @@
 #include <protozero/pbf_writer.hpp>
 
 // The integration tests check the field numbers against a real API server. These check what is made of the fields.
+#include "controller/live/decode/disruption.h"
+
 namespace ballast::live {
 namespace {
 
@@ -38,6 +40,22 @@ controller::PodRecord skim(const std::string& bytes) {
   controller::PodRecord record;
   skim_pod({bytes, kube::Encoding::kProtobuf}, record);
   return record;
+}
+
+TEST(SkimBudget, TellsAnEmptySelectorFromNoneAndAPercentageFromACount) {
+  const auto skim_spec = [](const std::string& spec) {
+    const std::string bytes = field(1, field(1, "web")) + field(2, spec);
+    return skim_budget({bytes, kube::Encoding::kProtobuf});
+  };
+  const controller::DisruptionBudget all =
+      skim_spec(field(1, integer(1, 1) + integer(2, 0) + field(3, "75%")) + field(2, ""));
+  EXPECT_EQ(all.selector, api::Selector{});
+  EXPECT_EQ(all.amount.to_string(), "75%");
+  EXPECT_TRUE(all.is_minimum);
+  const controller::DisruptionBudget none = skim_spec(field(3, integer(1, 0) + integer(2, 2) + field(3, "")));
+  EXPECT_FALSE(none.selector);
+  EXPECT_EQ(none.amount.to_string(), "2");
+  EXPECT_FALSE(none.is_minimum);
 }
 
 TEST(SkimPod, TellsEachKindOfUnreadinessApart) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes a Balancer through a zone's outage, then one of a dependency that all zones share, on a throwaway control plane.
+# Takes a Balancer through a drain, a zone's outage and that of a dependency of all zones, on a throwaway control plane.
 #
 #   demo.sh BUILD_DIR [--keep]
 set -euo pipefail
@@ -42,6 +42,18 @@ set_zones() {
   kubectl patch configmap zones --patch "{\"data\": {$data}}" >/dev/null
 }
 
+# Gives each of these zones two nodes.
+add_nodes() {
+  local zone node
+  for zone in "$@"; do
+    for node in "$zone"-{1,2}; do
+      jq --null-input --arg node "$node" --arg zone "zone-$zone" '{apiVersion: "v1", kind: "Node",
+        metadata: {name: $node, labels: {"topology.kubernetes.io/zone": $zone, "kubernetes.io/hostname": $node}},
+        status: {capacity: {pods: "110", cpu: "8", memory: "32Gi"}}}'
+    done
+  done | kubectl create -f - >/dev/null
+}
+
 # One line of the Balancer's status: a mark for each replica, then the Ready count.
 draw() {
   jq --raw-output --arg green "$green" --arg yellow "$yellow" --arg red "$red" --arg plain "$plain" '
@@ -50,7 +62,7 @@ draw() {
       "\(.name) \($green)\(marks(.ready; "●"))\($yellow)\(marks(.starting; "○"))\($red)\(marks(.failing; "◌"))\(marks(.stuck; "✕"))\($plain)"
       + marks(7 - (.ready // 0) - (.starting // 0) - (.failing // 0) - (.stuck // 0); " ")) | join(" "))
     + " \(.status.readyReplicas // 0) Ready"
-    + (.status.targets | map(select(.cause) | "   \(.name): \(if .stuck > 0 then .cause else "recovering" end)") | join(""))'
+    + (.status.targets | map(select(.cause) | "   \(.name): \(if .stuck > 0 or .leaving > 0 then .cause else "recovering" end)") | join(""))'
 }
 
 give_up() {
@@ -66,15 +78,37 @@ print_change() {
 }
 
 # Draws each change until the targets have these Ready counts, such as 3/3/3, and hold this many replicas in all.
+# A third argument is a process that must have ended too.
 follow() {
   local goal="$1 $2" began=$SECONDS balancer last='' state=''
-  until [[ $state == "$goal" ]]; do
+  until [[ $state =~ ^$goal$ && ! -e /proc/${3:-none}/exe ]]; do
     if ((SECONDS - began > 180)); then give_up "the targets did not reach $1"; fi
     sleep 0.4
     balancer=$(kubectl get balancer web --output json)
     print_change "$(draw <<<"$balancer")"
     state=$(jq --raw-output '.status.targets // [] | "\(map(.ready // 0) | join("/")) \(map(.desired) | add)"' <<<"$balancer")
   done
+}
+
+# Drains a node, and says how many pods served at the worst moment, by a watch that misses no step.
+drain() {
+  local watch draining
+  touch "$plane/pods.json"
+  setpriv --pdeathsig KILL kubectl get pods --watch --output-watch-events --output json >"$plane/pods.json" &
+  watch=$!
+  until (($(grep -c '"ADDED"' "$plane/pods.json") >= 9)); do sleep 0.1; done
+  echo "$dim\$ kubectl drain $1$plain"
+  kubectl drain "$1" --timeout 3m >"$plane/drain.log" 2>&1 &
+  draining=$!
+  follow 3/3/3 9 "$draining"
+  wait "$draining" || give_up "the drain failed: $(tail -n 1 "$plane/drain.log")"
+  kill "$watch"
+  wait "$watch" || true
+  jq --null-input --raw-output '[foreach inputs as {type: $type, object: $pod} ({};
+      .[$pod.metadata.name] = ($type != "DELETED" and $pod.metadata.deletionTimestamp == null
+        and any($pod.status.conditions[]?; .type == "Ready" and .status == "True"));
+      map(select(.)) | length)][8:] | "The node is empty, and the fewest pods that served at any moment were \(min)."' "$plane/pods.json"
+  kubectl uncordon "$1" >/dev/null
 }
 
 # How many pods serve under Ballast, and how many in the namespace `alone`.
@@ -111,16 +145,17 @@ show_metrics() {
   curl --fail --silent --show-error --noproxy '*' "$metrics" | grep -E "^ballast_($1)"
 }
 
-heading "Starting etcd, kube-apiserver and kube-controller-manager on loopback. Only the kubelet is played."
+heading "Starting a Kubernetes control plane on loopback, with six nodes. Only the kubelet is played."
 children=()
-plane=$("$here/control-plane.sh" start --owner $$)
+plane=$("$here/control-plane.sh" start --nodes --owner $$)
 trap clean_up EXIT
 trap 'exit 130' INT TERM
 export KUBECONFIG=$plane/kubeconfig KUBECACHEDIR=$plane/cache PATH=$plane/bin:$PATH
 address=127.0.0.1:$("$here/control-plane.sh" free-port)
 metrics=http://$address/metrics
 kubectl create configmap zones --from-literal=zone-{a,b,c}='{startSeconds: 2}' >/dev/null
-launch played-kubelet "$KUBECONFIG"
+add_nodes a b c
+launch played-kubelet "$KUBECONFIG" --nodes
 launch ballast run --kubeconfig "$KUBECONFIG" --metrics-bind-address "$address"
 
 heading "1. Nine replicas over three zones.   $plain$green●$plain Ready  $yellow○$plain starting  $red◌$plain failing  $red✕$plain stuck"
@@ -130,17 +165,24 @@ kubectl patch balancer web --type merge --patch '{"spec": {"policy": {"fallback"
   {"startupTimeoutSeconds": 5, "readinessTimeoutSeconds": 5, "recoverySeconds": 5}}}}' >/dev/null
 follow 3/3/3 9
 
-heading "2. Zone a loses its capacity. The other zones cover for it, and one pod stays behind as a probe."
-set_zones '{capacity: 0}' a
+heading "2. A node is drained. A budget holds each eviction until Ballast has a replacement Ready."
+show kubectl apply -f deploy/examples/disruption-budget.yaml
+drain "$(kubectl get pods --selector zone=b --output jsonpath='{.items[0].spec.nodeName}')"
+
+heading "3. Zone a loses its nodes. The other zones cover for it at once, and one pod stays behind as a probe."
+show kubectl delete nodes a-1 a-2
+follow 0/5/4 '.*'
+echo "${dim}The dead pods still look Ready. Kubernetes would remove them within a minute; the demo does so now.$plain"
+kubectl delete pods --selector zone=a --force >/dev/null 2>&1
 follow 0/5/4 10
 show kubectl get balancers
 show_metrics 'target_(stuck|substitute)'
 
-heading "3. Zone a comes back. The substitutes go once its pods have stayed Ready."
-set_zones '{startSeconds: 2}' a
+heading "4. Zone a comes back. The substitutes go once its pods have stayed Ready."
+add_nodes a
 follow 3/3/3 9
 
-heading "4. A dependency of every zone fails for 15 seconds. No substitute can help, so Ballast cuts no pod."
+heading "5. A dependency of every zone fails for 15 seconds. No substitute can help, so Ballast cuts no pod."
 echo "${dim}Copies of the Deployments run beside it, with no controller. A new pod would need 10 seconds.$plain"
 kubectl create namespace alone >/dev/null
 kubectl get deployments --output json |
@@ -150,7 +192,7 @@ kubectl wait deployments --namespace alone --all --for condition=Available --tim
 compare 15
 kubectl delete deployments --namespace alone --all >/dev/null
 
-heading "5. What Ballast did, and why."
+heading "6. What Ballast did, and why."
 echo "$dim\$ kubectl get events$plain"
 kubectl get events --field-selector involvedObject.kind=Balancer --no-headers \
   --output custom-columns=REASON:.reason,MESSAGE:.message
@@ -162,6 +204,7 @@ if [[ $keep == --keep ]]; then
   export KUBECONFIG=$KUBECONFIG PATH=$plane/bin:$build:\$PATH
   kubectl scale balancer web --replicas 15
   kubectl patch configmap zones -p '{"data": {"zone-b": "{health: crash-loop}"}}'
+  kubectl cordon c-1
   ballast status
   curl $metrics
   tail -f $plane/ballast.log

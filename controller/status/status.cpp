@@ -139,6 +139,7 @@ void recall(BalancerRecord& record, Time now) {
                        .written_off = std::max(target->stuck, target->short_by)};
     // A restart earns a stuck replica no new time.
     memory.ledger.asked = target->size();
+    memory.ledger.untried = true;
     memory.ledger.unwatched_until = memory.estimate.cause == policy::Cause::kNotCreated ? now : api::kNever;
     memory.ledger.recalled = target->bystanders + target->failing;
     memory.ledger.unwritten.set(target->obstacle == to_string(Obstacle::kWriteFailed) ? target->stuck : 0, Time{});

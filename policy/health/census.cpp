@@ -165,7 +165,7 @@ class Counter {
 
  private:
   bool is_displacing(Footing footing) const {
-    return timeouts_ && (footing == Footing::kLost || (footing == Footing::kLeaving && timeouts_->replace_leaving));
+    return footing == Footing::kLost || (footing == Footing::kLeaving && timeouts_ && timeouts_->replace_leaving);
   }
 
   bool is_long_gone(const Pod& pod) {

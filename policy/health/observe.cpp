@@ -116,6 +116,8 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
   const bool may_take_turns = !target.behaviour.over_quota && target.behaviour.victims == Victims::kAny;
   const bool creating = (census.gains > 0 || (may_take_turns && pods[kWarming] + pods[kPulling] > 0)) && !failing &&
                         !seen.refused_by_quota;
+  // No wait will free an ordinal whose pod is long overdue.
+  late = std::max(late, census.blocked - census.terminating);
   const Replicas uncreated = waits_its_turn || creating ? 0 : take(late, absent);
   by(census.has_failed && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated) = uncreated;
   take(late, absent - uncreated);

@@ -25,6 +25,12 @@ bool is_vouched_for(const TargetView& view, const Observation& seen) {
   return view.known() || view.behaviour.victims != Victims::kAny || seen.victims != Victims::kAny;
 }
 
+/// Whether it will gain replicas with no help from a release.
+bool is_on_its_way(const TargetDecision& target) {
+  const bool probes = target.estimate.state == State::kProbing && target.seen.ready >= target.duty.counted;
+  return target.seen.left_by_rival == api::kMaxReplicas && (probes || target.seen.starting > 0);
+}
+
 /// What the surge bound counts of a target at `size`: neither stuck replicas nor the probes that it always has.
 Replicas held_at(const TargetDecision& target, Replicas size) {
   const Observation& seen = target.seen;
@@ -103,8 +109,8 @@ class Pacer {
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
     // can make the way.
-    const bool in_trouble = !std::ranges::all_of(decision_.targets, &Estimate::healthy, &TargetDecision::estimate);
-    kept_for_cover_ = in_trouble || surge > 0 ? decision_.whole - decision_.floor : 0;
+    kept_for_cover_ =
+        surge > 0 || std::ranges::any_of(decision_.targets, is_on_its_way) ? decision_.whole - decision_.floor : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {

@@ -136,7 +136,7 @@ class Counter {
     ++census_.unready.at(stuck ? fate.out_of_time : fate.in_time);
     if (stuck) {
       const bool failed = fate.in_time == Census::kFailing;
-      const bool overtaken = place < top_ready_ || (failed && pod.created <= newest_.created);
+      const bool overtaken = place < top_ready_ || (failed && pod.created + 1s < newest_.created);
       census_.overtaken += overtaken ? 1 : 0;
       census_.failed += failed && !overtaken ? 1 : 0;
       census_.lately_placed += fate.in_time == Census::kPulling && pod.since > fate.deadline &&

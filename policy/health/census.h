@@ -67,7 +67,7 @@ struct Census {
   Time last_gain{};
   /// Running and in time, but younger than that timeout.
   Replicas young = 0;
-  /// Stuck below a Ready ordinal, or failing though a pod no older is Ready; and of the other stuck ones, those that
+  /// Stuck below a Ready ordinal, or failing though a newer pod is Ready; and of the other stuck ones, those that
   /// have a node and are failing.
   Replicas overtaken = 0;
   Replicas failed = 0;

@@ -58,7 +58,9 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
             .tied = tied,
             .ceiling = ceiling};
   }
-  const bool at_its_limit = seen.stuck > seen.bystanders || (state != last.state && state != State::kProbing);
+  const bool contested = seen.left_by_rival < api::kMaxReplicas;
+  const bool at_its_limit =
+      contested || seen.stuck > seen.bystanders || (state != last.state && state != State::kProbing);
   Estimate next = last;
   next.state = state;
   // The wait between failed pods grows until it outlasts the memory of them.
@@ -70,10 +72,7 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   const Replicas counted = last.state == State::kImpaired && seen.stuck > 0 ? unstuck : last.capacity;
   const Replicas steady = std::min(seen.steady, seen.left_by_rival);
   // Against a rival, new pods come and go with the fight.
-  const Replicas left =
-      seen.left_by_rival < api::kMaxReplicas && state == State::kFull && seen.stuck > seen.asked() - seen.size
-          ? steady
-          : unstuck;
+  const Replicas left = contested && state == State::kFull && seen.stuck > seen.asked() - seen.size ? steady : unstuck;
   next.capacity =
       std::min(std::max(seen.stuck > 0 ? std::min(counted, left) : counted, seen.settled), seen.left_by_rival);
   next.running = seen.ready;
@@ -85,9 +84,7 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   next.tied = tied;
   next.written_off =
       state == State::kImpaired ? std::max(seen.stuck, std::min(last.written_off, seen.asked() - seen.settled)) : 0;
-  next.ceiling = std::min(
-      ceiling,
-      std::max<Replicas>(seen.left_by_rival - (seen.left_by_rival < api::kMaxReplicas ? seen.bystanders : 0), 0));
+  next.ceiling = ceiling;
   next.unwritten = seen.unwritten || next.cause == Cause::kNotScaled || next.cause == Cause::kWorkloadMissing;
   assert(next.capacity >= 0 && next.capacity < api::kMaxReplicas && next.window() >= 0);
   return next;

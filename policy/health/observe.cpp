@@ -87,6 +87,8 @@ void discount_spare_pods(const Timeouts& timeouts, Ledger& ledger, Clock& clock,
 Replicas sort_missing(const TargetView& target, Census census, Replicas asked, Replicas aged, Replicas unwritten,
                       Observation& seen) {
   auto& pods = census.unready;
+  pods[kLeaving] = seen.leaving;
+  pods[kLostReady] = seen.entrenched - seen.leaving;
   Replicas absent = seen.size - seen.ready;
   for (Replicas& count : pods) {
     count = take(absent, count);
@@ -197,8 +199,10 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   }
   // An ordered workload creates nothing past a pod that does not look Ready.
   const bool ordered = target.behaviour.ordered;
-  // One that drops any pod could not withdraw a replacement without risk to a lost pod, which may yet come back.
-  seen.displaced = ordered || census.victims == Victims::kAny ? seen.entrenched : seen.leaving + seen.lost;
+  // One that drops any pod cannot withdraw a replacement, whether for a lost pod that comes back or for a budget.
+  const bool drops_any = census.victims == Victims::kAny;
+  seen.displaced = ordered || drops_any ? seen.entrenched : seen.leaving + seen.lost;
+  seen.displaced = drops_any && target.budget ? 0 : seen.displaced;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
   seen.over_quota = target.behaviour.over_quota
@@ -243,7 +247,9 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                 .hopeful = size_that_keeps(census.progress.hopeful, census, target.size),
                 .fresh = size_that_keeps(census.progress.fresh, census, target.size)};
   const Replicas discount = doomed(target, census, ledger, clock);
-  seen.serving = std::max<Replicas>(std::min(census.available, seen.steady + seen.leaving) - discount, 0);
+  // A ReplicaSet drops its newest pods, so those that have yet to last `minReadySeconds` are the first that are doomed.
+  const Replicas available = census.available - (census.victims == Victims::kUnreadyFirst ? 0 : discount);
+  seen.serving = std::max<Replicas>(std::min(available, seen.steady + seen.leaving - discount), 0);
   seen.shrink_spurs_rollout = census.victims == Victims::kAny && target.behaviour.victims == Victims::kHighestOrdinals;
   // An ordered workload drops nothing while a pod is not Ready, which may be for ever.
   const bool sheds = !target.behaviour.ordered || census.all_live_are_ready;

@@ -41,10 +41,10 @@ class Keeper {
     const Observation& seen = target.seen;
     const Replicas most = resting ? std::min(duty.most, duty.bare) : duty.most;
     Range range{.least = std::min(duty.least, most), .most = most, .resting = most < duty.most};
-    // A probe that has rested comes back, though above its share a target is otherwise given no new ones.
-    if (view.budget && !resting && duty.wanted > duty.needed) {
-      range.least = std::max(range.least, std::min(most, duty.bare + 1));
-    }
+    // A probe that has rested or given way comes back, though above its share a target is otherwise given no new ones.
+    const bool had_to_yield = view.budget || memory_[i].concession;
+    const Replicas probing = had_to_yield && !resting && duty.wanted > duty.needed ? std::min(most, duty.bare + 1) : 0;
+    range.least = std::max(range.least, probing);
     range.urgent = range.least;
     // A node autoscaler may yet answer a replacement that has no node.
     const Replicas missing = resting ? 0 : unreplaced_;
@@ -54,6 +54,7 @@ class Keeper {
       const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
       range.restored = lacking_ > 0 ? std::min(duty.share, duty.needed + seen.bystanders + lacking_) : 0;
       range.least = std::max({range.least, range.restored, may_trim ? 0 : duty.share});
+      range.restored = std::max(range.restored, memory_[i].concession ? probing : 0);
       range.urgent = duty.needed > seen.ready ? range.least : std::max(range.restored, duty.limits.min);
     }
     const Replicas unready =

@@ -119,7 +119,8 @@ class Pacer {
       Memory& memory = memory_[i];
       // The others must not feel the ups and downs of a fight with a rival.
       spare_ready_ += is_vouched_for(view, target.seen) ? target.seen.serving - in_doubt(view, target) : 0;
-      surge_room_ -= held_at(target, view.reset_to.value_or(std::max(view.most(), memory.nudged_from)));
+      surge_room_ -= view.reset_to ? std::min(*view.reset_to, target.duty.counted)
+                                   : held_at(target, std::max(view.most(), memory.nudged_from));
       substitute_room_ -= unready_substitutes(view, target, view.most());
       memory.back_off.see(view.size, situation_.generation, clock_.now());
       const Replicas above_share = view.reset_to ? 0 : std::max<Replicas>(view.size - target.duty.share, 0);

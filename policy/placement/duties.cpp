@@ -174,7 +174,8 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
         asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i] + target.displaced));
     const Replicas runs = target.displaced > 0 ? std::max(now.replicas, lasting[i].replicas) : now.replicas;
     const bool keeps_tied = now.wanted > now.replicas || (target.displaced > 0 && runs > 0);
-    const Replicas uncuttable = keeps_tied ? std::min(runs, target.running) + target.tied : 0;
+    const Replicas with_tied = std::min(runs, target.running) + target.tied;
+    const Replicas uncuttable = keeps_tied ? with_tied : 0;
     const Replicas bare = now.replicas + (now.replicas > target.running ? target.bystanders : 0);
     duties.targets.push_back(
         {.share = shares[i],
@@ -186,7 +187,8 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
          .bare = std::clamp(std::max({bare, uncuttable, std::min(lasting[i].replicas, target.running),
                                       std::min(now.size, target.running)}),
                             limits.min, limits.max),
-         .bid = std::clamp(std::max({now.bid, lasting[i].bid, uncuttable}), limits.min, limits.max),
+         .bid = std::clamp(std::max({now.bid, lasting[i].bid, keeps_tied || runs > 0 ? with_tied : 0}), limits.min,
+                           limits.max),
          .probes = allowance_of(demand, lasting[i].replicas, shares[i]),
          .limits = limits});
     duties.unplaced -= now.replicas;

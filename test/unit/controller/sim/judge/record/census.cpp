@@ -46,6 +46,8 @@ Time unready_since(const Workload& workload) {
   for (const Pod* pod : workload.pods) {
     if (workload.keeps(*pod) && !pod->ready()) {
       since = std::min(since, pod->has_served ? pod->since : pod->created);
+    } else if (workload.spec.has_ordinals() && pod->terminating && pod->ordinal < workload.state.size) {
+      since = std::min(since, pod->changed);
     }
   }
   return since;

@@ -22,7 +22,8 @@ Replicas tied_replicas(const Workload& workload);
 /// The smallest size that surely costs no pod that is Ready or looks progressing.
 Replicas harmless_size(const Workload& workload);
 
-/// When the pod that has been unready for longest was created or last Ready; never if there is none.
+/// When the pod that has kept a replica unready for longest was created, was last Ready or was deleted; never if there
+/// is none.
 Time unready_since(const Workload& workload);
 
 /// A StatefulSet's replicas that can have no pod, as a terminating one holds their ordinal. Any more stand on top of

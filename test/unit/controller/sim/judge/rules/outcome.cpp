@@ -87,8 +87,10 @@ void check_drains(const Arena& arena, const api::ObjectKey& balancer) {
     const Replicas kept =
         is_obstructed(workload)
             ? workload.state.size
-            : std::min(workload.state.size, std::max({harmless_size(workload), target.minimum,
-                                                      workload.serving() + blocked_ordinals(workload)}));
+            : std::min(workload.state.size,
+                       std::max({harmless_size(workload), target.minimum, count_kept(workload, [](const Pod& pod) {
+                                                                            return pod.has_served;
+                                                                          }) + blocked_ordinals(workload)}));
     size += kept;
     unready += kept - std::min(kept, workload.state.ready);
     const auto is_held = [&](const Pod& pod) {

@@ -12,6 +12,8 @@ constexpr int kFailureSpan = 3;
 /// A pod that is this far past its grace is on a node that has stopped answering, and holds no room that could be used.
 constexpr auto kOverdueDeletion = 30s;
 constexpr auto kFailureMemory = kLongestRetry + 200s;
+/// Pods that are created together can be stamped, or seen, this far apart.
+constexpr auto kOneBatch = 2s;
 
 struct Fate {
   Census::Kind in_time;
@@ -136,7 +138,7 @@ class Counter {
     ++census_.unready.at(stuck ? fate.out_of_time : fate.in_time);
     if (stuck) {
       const bool failed = fate.in_time == Census::kFailing;
-      const bool overtaken = place < top_ready_ || (failed && pod.created + 1s < newest_.created);
+      const bool overtaken = place < top_ready_ || (failed && pod.created < newest_.created + kOneBatch);
       census_.overtaken += overtaken ? 1 : 0;
       census_.failed += failed && !overtaken ? 1 : 0;
       census_.lately_placed += fate.in_time == Census::kPulling && pod.since > fate.deadline &&

@@ -35,7 +35,7 @@ bool is_on_its_way(const TargetDecision& target) {
 Replicas held_at(const TargetDecision& target, Replicas size) {
   const Observation& seen = target.seen;
   if (target.estimate.healthy()) {
-    return size - std::min(seen.lost, size);
+    return size - std::min({seen.lost, seen.stuck, size});
   }
   const Replicas leaving = std::min(seen.leaving, size);
   const Replicas unstuck = size - std::min({seen.stuck, seen.size - seen.ready, size});

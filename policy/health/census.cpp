@@ -129,6 +129,7 @@ class Counter {
       return;
     }
     const bool has_no_room = pod.trouble == Trouble::kUnschedulable && !pod.has_node && pod.created <= hurried_until_;
+    census_.lost_pending += pod.footing == Footing::kLost && pod.phase == Phase::kPending ? 1 : 0;
     if (pod.footing == Footing::kLost || has_no_room) {
       ++census_.unready.at(has_no_room ? Census::kNoRoom : Census::kLost);
       return;

@@ -67,12 +67,14 @@ struct Census {
   Time last_gain{};
   /// Running and in time, but younger than that timeout.
   Replicas young = 0;
-  /// Stuck below a Ready ordinal, or failing though a newer pod is Ready; and of the other stuck ones, those that
+  /// Stuck below a Ready ordinal, or failing though a pod no older is Ready; and of the other stuck ones, those that
   /// have a node and are failing.
   Replicas overtaken = 0;
   Replicas failed = 0;
   /// Stuck for want of a node, which they have only just got.
   Replicas lately_placed = 0;
+  /// Lost pods that never ran. They may tolerate the dead nodes' taints, and then so would their replacements.
+  Replicas lost_pending = 0;
   bool unschedulable = false;
   /// Whether a pod that has yet to be evicted is on a leaving node.
   bool awaits_eviction = false;

@@ -201,7 +201,8 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   const bool ordered = target.behaviour.ordered;
   // One that drops any pod cannot withdraw a replacement, whether for a lost pod that comes back or for a budget.
   const bool drops_any = census.victims == Victims::kAny;
-  seen.displaced = ordered || drops_any ? seen.entrenched : seen.leaving + seen.lost;
+  seen.displaced = ordered || drops_any ? seen.entrenched
+                                        : std::max(seen.leaving + seen.lost - census.lost_pending, seen.entrenched);
   seen.displaced = drops_any && target.budget ? 0 : seen.displaced;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);

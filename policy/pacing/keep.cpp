@@ -40,15 +40,15 @@ class Keeper {
     const Duty& duty = target.duty;
     const Observation& seen = target.seen;
     const Replicas most = resting ? std::min(duty.most, duty.bare) : duty.most;
-    Range range{.least = std::min(duty.least, most), .most = most, .resting = most < duty.most};
+    Range range{.least = std::min(duty.least, most), .most = most, .resting = resting};
     // A probe that has rested or given way comes back, though above its share a target is otherwise given no new ones.
     const bool had_to_yield = view.budget || memory_[i].concession;
     const Replicas probing = had_to_yield && !resting && duty.wanted > duty.needed ? std::min(most, duty.bare + 1) : 0;
     range.least = std::max(range.least, probing);
     range.urgent = range.least;
     // A node autoscaler may yet answer a replacement that has no node.
-    const Replicas missing = resting ? 0 : unreplaced_;
-    const Replicas substitutes = missing > 0 ? memory_[i].substitutes : 0;
+    const Replicas missing = resting ? missing_ : unreplaced_;
+    const Replicas substitutes = missing > 0 && !resting ? memory_[i].substitutes : 0;
     if (!target.estimate.healthy()) {
       // What it would have had with no controller comes back for the replicas that nothing is starting.
       const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
@@ -57,10 +57,11 @@ class Keeper {
       range.restored = std::max(range.restored, memory_[i].concession ? probing : 0);
       range.urgent = duty.needed > seen.ready ? range.least : std::max(range.restored, duty.limits.min);
     }
+    const Replicas above_share = resting ? 0 : substitutes + seen.displaced;
     const Replicas unready =
-        missing > 0 ? std::min(seen.ready + seen.bystanders + missing, duty.share + substitutes + seen.displaced) : 0;
-    range.most = std::max({range.most, range.least, unready,
-                           keeping_progress(target, missing_ > 0 ? seen.keeps.all : seen.keeps.hopeful, substitutes)});
+        missing > 0 ? std::min(seen.ready + seen.bystanders + missing, duty.share + above_share) : 0;
+    const Replicas progress = keeping_progress(target, missing_ > 0 ? seen.keeps.all : seen.keeps.hopeful, substitutes);
+    range.most = std::max({range.most, range.least, unready, resting ? std::min(progress, duty.share) : progress});
     range.most = std::min(range.most, duty.limits.max);
     return range;
   }
@@ -131,13 +132,16 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     return ranges;
   }
   const Keeper keeper(situation, decision, memory);
-  const std::set<std::uint64_t> blocked =
-      keeper.is_short() ? std::set<std::uint64_t>() : budgets_to_spare(situation, decision, clock);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
-    const std::optional<Budget>& budget = situation.targets[i].budget;
-    ranges.push_back(
-        keeper.range_of(i, budget && blocked.contains(budget->id) && !decision.targets[i].estimate.healthy()));
+    ranges.push_back(keeper.range_of(i, /*resting=*/false));
     assert(ranges[i].least <= ranges[i].most);
+  }
+  if (std::ranges::any_of(situation.targets, [](const TargetView& view) { return view.budget.has_value(); })) {
+    std::vector<Range> rested = ranges;
+    for (std::size_t i = 0; i < rested.size(); ++i) {
+      rested[i] = decision.targets[i].estimate.healthy() ? rested[i] : keeper.range_of(i, /*resting=*/true);
+    }
+    rest(situation, decision, keeper.is_short(), rested, clock, ranges);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);
   nudge(decision, keeper.is_short(), memory, ranges);

@@ -13,11 +13,11 @@ namespace {
 
 /// The serving pods that no other target's may be released against: a failed write, a reclaim, a rival or an eviction
 /// may be about to take them.
-Replicas in_doubt(const TargetView& view, const TargetDecision& target) {
+Replicas in_doubt(const TargetView& view, const TargetDecision& target, bool counts_leaving) {
   const Observation& seen = target.seen;
   const Replicas least = std::min(view.unconfirmed.least, view.grant.due);
   return std::max({least < view.size ? cost_of_shrinking(seen, least) : 0, seen.serving - lasting(view, target),
-                   std::min(seen.leaving, seen.serving)});
+                   counts_leaving ? 0 : std::min(seen.leaving, seen.serving)});
 }
 
 /// Only a custom workload itself can say whether its Ready pods serve.
@@ -109,8 +109,8 @@ class Pacer {
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
     // can make the way.
-    kept_for_cover_ =
-        surge > 0 || std::ranges::any_of(decision_.targets, is_on_its_way) ? decision_.whole - decision_.floor : 0;
+    const bool moving = std::ranges::any_of(decision_.targets, is_on_its_way);
+    kept_for_cover_ = surge > 0 || moving ? decision_.whole - decision_.floor : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
@@ -118,7 +118,6 @@ class Pacer {
       const TargetDecision& target = decision_.targets[i];
       Memory& memory = memory_[i];
       // The others must not feel the ups and downs of a fight with a rival.
-      spare_ready_ += is_vouched_for(view, target.seen) ? target.seen.serving - in_doubt(view, target) : 0;
       surge_room_ -= view.reset_to ? std::min(*view.reset_to, target.duty.counted)
                                    : held_at(target, std::max(view.most(), memory.nudged_from));
       substitute_room_ -= unready_substitutes(view, target, view.most());
@@ -126,6 +125,14 @@ class Pacer {
       const Replicas above_share = view.reset_to ? 0 : std::max<Replicas>(view.size - target.duty.share, 0);
       const Replicas asked_for = target.duty.most - target.duty.share;
       memory.substitutes = std::max(asked_for, std::min(memory.substitutes, above_share));
+    }
+    // A cordon may last for days, and must not stop every move by holding the whole surge.
+    counts_leaving_ = surge_room_ <= 0 && !moving;
+    for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
+      const TargetView& view = situation_.targets[i];
+      const TargetDecision& target = decision_.targets[i];
+      spare_ready_ +=
+          is_vouched_for(view, target.seen) ? target.seen.serving - in_doubt(view, target, counts_leaving_) : 0;
     }
   }
 
@@ -183,7 +190,7 @@ class Pacer {
     }
     const Observation& seen = target.seen;
     // Its own shrink takes those same pods, or lands in place of the write that would.
-    const Replicas risked = in_doubt(view, target);
+    const Replicas risked = in_doubt(view, target, counts_leaving_);
     const Replicas spare = std::max<Replicas>(
         spare_ready_ + risked - reserve - (seen.shrink_spurs_rollout && target.desired > 0 ? 1 : 0), 0);
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.
@@ -281,6 +288,8 @@ class Pacer {
 
   /// Serving pods above the floor.
   Replicas spare_ready_ = 0;
+  /// Whether those include pods on leaving nodes.
+  bool counts_leaving_ = false;
   /// How many of those substitutes may not use.
   Replicas kept_for_cover_ = 0;
   /// What the surge bound leaves.

@@ -5,10 +5,24 @@
 namespace ballast::policy {
 namespace {
 
+/// The replicas under a budget, and those of them that are not about to be Ready.
 struct Use {
-  const Budget* budget = nullptr;
   Replicas size = 0;
-  Replicas extras = 0;
+  Replicas unready = 0;
+
+  void add(const TargetDecision& target, const Range& range) {
+    const Observation& seen = target.seen;
+    const Replicas heading_for = std::clamp(seen.size, range.least, range.most);
+    const Replicas expected = seen.entrenched + std::max(seen.ready, target.duty.needed);
+    size += heading_for;
+    unready += std::max<Replicas>(heading_for - expected, 0);
+  }
+  bool blocks(const Budget& budget) const { return unready >= budget.tolerates(size); }
+};
+
+struct Uses {
+  Use as_ever;
+  Use rested;
   bool awaits_eviction = false;
 };
 
@@ -20,27 +34,28 @@ bool is_time_to_rest(Clock& clock) {
 
 }  // namespace
 
-std::set<std::uint64_t> budgets_to_spare(const Situation& situation, const Decision& decision, Clock& clock) {
-  std::map<std::uint64_t, Use> uses;
-  for (std::size_t i = 0; i < decision.targets.size(); ++i) {
+void rest(const Situation& situation, const Decision& decision, bool is_short, std::span<const Range> rested,
+          Clock& clock, std::span<Range> ranges) {
+  std::map<std::uint64_t, Uses> by_budget;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (const std::optional<Budget>& budget = situation.targets[i].budget) {
-      const TargetDecision& target = decision.targets[i];
-      Use& use = uses[budget->id];
-      use.budget = &*budget;
-      // From what it would have if it did not rest, so that resting does not undo its own reason.
-      use.size += target.duty.most;
-      use.extras += std::max<Replicas>(target.duty.most - target.duty.bare, 0);
-      use.awaits_eviction |= target.seen.awaits_eviction;
+      Uses& uses = by_budget[budget->id];
+      uses.as_ever.add(decision.targets[i], ranges[i]);
+      uses.rested.add(decision.targets[i], rested[i]);
+      uses.awaits_eviction |= decision.targets[i].seen.awaits_eviction;
     }
   }
-  std::set<std::uint64_t> spared;
-  for (const auto& [id, use] : uses) {
-    const Replicas tolerated = use.budget->tolerates(use.size);
-    if (tolerated > 0 && (use.awaits_eviction || (use.extras >= tolerated && is_time_to_rest(clock)))) {
-      spared.insert(id);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const std::optional<Budget>& budget = situation.targets[i].budget;
+    if (!budget || rested[i].most >= std::clamp(situation.targets[i].size, ranges[i].least, ranges[i].most)) {
+      continue;
+    }
+    const Uses& uses = by_budget.at(budget->id);
+    if (uses.as_ever.blocks(*budget) && !uses.rested.blocks(*budget) &&
+        (uses.awaits_eviction || (!is_short && is_time_to_rest(clock)))) {
+      ranges[i] = rested[i];
     }
   }
-  return spared;
 }
 
 }  // namespace ballast::policy

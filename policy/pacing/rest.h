@@ -1,8 +1,6 @@
 #pragma once
 
-#include <set>
-
-#include "policy/decide.h"
+#include "policy/pacing/keep.h"
 
 namespace ballast::policy {
 
@@ -11,8 +9,9 @@ namespace ballast::policy {
 inline constexpr std::chrono::minutes kRestCycle{20};
 inline constexpr std::chrono::minutes kRest{3};
 
-/// The disruption budgets that probes and stuck replacements would use up, and that must be free now: because a drain
-/// may be waiting, or because an autoscaler picks no node that a budget blocks.
-std::set<std::uint64_t> budgets_to_spare(const Situation& situation, const Decision& decision, Clock& clock);
+/// Puts the `rested` ranges in place of `ranges` under each disruption budget that only this would free, if a drain may
+/// be waiting. A whole service also does so on the cycle, since an autoscaler picks no node that a budget blocks.
+void rest(const Situation& situation, const Decision& decision, bool is_short, std::span<const Range> rested,
+          Clock& clock, std::span<Range> ranges);
 
 }  // namespace ballast::policy

@@ -187,6 +187,47 @@ TEST_F(PaceOnNodes, NothingIsReleasedAgainstAPodThatMayBeEvicted) {
   EXPECT_EQ(sizes(), (Counts{10, 1, 1}));
 }
 
+TEST_F(PaceOnNodes, ReplacementsThatAreBoundToTheDeadNodesAreCoveredElsewhere) {
+  add_on(Footing::kLost, 0, 10, Phase::kRunning);
+  add_on(Footing::kLost, 0, 2, Phase::kPending);
+  EXPECT_GT(sizes()[1], 0);
+}
+
+TEST_F(PaceOnNodes, AHeldReplacementThatUsesUpTheSurgeStopsNoMove) {
+  spec.strategy.max_surge = {.value = 1};
+  spec.targets[0].max_replicas = 6;
+  spec.policy.target_order = {"b", "a", "c"};
+  spec.targets[1].max_replicas = 5;
+  add(0, 5, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 1);
+  add(2, 5, Phase::kReady);
+  EXPECT_EQ(sizes(), (Counts{6, 0, 4}));
+}
+
+TEST_F(PaceOnNodes, AStuckReplacementGoesOnlyIfItAloneBlocksTheDrain) {
+  spec.targets[1].max_replicas = spec.targets[2].max_replicas = 0;
+  add(0, 8, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 1);
+  add(0, 2, Phase::kPending, Trouble::kUnschedulable);
+  const auto size_if_tolerated = [&](Replicas count) {
+    views[0].budget = {.amount = {.value = count}};
+    return sizes()[0];
+  };
+  EXPECT_EQ(size_if_tolerated(3), 11);
+  EXPECT_EQ(size_if_tolerated(2), 10) << "the service is short by one of them, and would be without Ballast";
+  EXPECT_EQ(size_if_tolerated(1), 11);
+}
+
+TEST_F(PaceOnNodes, AReplacementThatIsStuckOnANodeGivesWayToTheDrainToo) {
+  spec.targets[1].max_replicas = spec.targets[2].max_replicas = 0;
+  add(0, 9, Phase::kReady);
+  add_on(Footing::kLeaving, 0, 1);
+  add(0, 1, Phase::kPending, Trouble::kNone, kNow);
+  views[0].budget = {.amount = {.value = 1}};
+  EXPECT_EQ(sizes()[0], 11);
+  EXPECT_EQ(sizes(kNow + 61s)[0], 10);
+}
+
 TEST_F(PaceOnNodes, AProbeRestsOnlyForABudgetThatItUsesUp) {
   add(0, 1, Phase::kPending, Trouble::kUnschedulable);
   add(1, 10, Phase::kReady);

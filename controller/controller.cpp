@@ -1,6 +1,8 @@
 #include "controller/controller.h"
 
 #include "controller/cache/node_index.h"
+#include "controller/copies/copies.h"
+#include "controller/copies/identity.h"
 
 // How news becomes work. reconcile.cpp has the work itself.
 namespace ballast::controller {
@@ -29,7 +31,11 @@ Controller::Controller(Workloads& workloads, Handler& handler, ControllerOptions
                          .on_work = options_.on_work}),
       evacuations_({.clock = options_.clock,
                     .wake_all = [this] { return wake_all(started_ ? Lane::kDeadline : Lane::kRoutine); },
-                    .on_work = options_.on_work}) {
+                    .on_work = options_.on_work}),
+      copies_(std::make_shared<Copies>(workloads, handler, options_.copier,
+                                       Copies::Hooks{.clock = options_.clock, .wake = [this](BalancerId id) {
+                                                       wake(*find(id), Lane::kDeadline);
+                                                     }})) {
   nodes().on_change = options_.on_work;
 }
 
@@ -53,6 +59,9 @@ void Controller::put_balancer(api::Balancer balancer) {
     return;
   }
 
+  if (!api::has_errors(balancer.problems)) {
+    add_retired(balancer.spec, record.status ? *record.status : balancer.status);
+  }
   const bool same_crd = record.stores_full_status() == balancer.status.observed_generation.has_value();
   const bool edited = fresh || balancer.metadata.generation != record.balancer.metadata.generation ||
                       balancer.spec != record.balancer.spec || balancer.problems != record.balancer.problems;
@@ -85,6 +94,7 @@ void Controller::erase_balancer(const api::ObjectKey& key) {
   evacuations_.forget(record);
   queue_.remove(record.id);
   statuses_.forget(record.id);
+  copies_->forget(record.id);
   by_id_.erase(record.id);
   records_.erase(known);
 }

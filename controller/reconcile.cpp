@@ -2,6 +2,7 @@
 
 #include "controller/cache/labels.h"
 #include "controller/controller.h"
+#include "controller/copies/copies.h"
 #include "controller/status/conditions.h"
 #include "controller/status/explain.h"
 #include "controller/status/status.h"
@@ -54,6 +55,10 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   if (!record.valid()) {
     return stall(record, balancer.problems, began);
   }
+  if (copies_->drop_retired(record)) {
+    ownership_.assign(record, balancer.spec.targets);
+    pools_.assign(record, balancer.spec.targets);
+  }
   if (!std::exchange(record.recalled, true)) {
     recall(record, now);
   }
@@ -87,6 +92,7 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
                               .may_trim = record.stores_full_status()};
   policy::Clock clock(now, stale_since_.value_or(api::kNever));
   policy::Assessment assessment = policy::assess(situation, record.memory, clock);
+  copies_->release({record, spec, previous, *seen, assessment, clock, !stale_since_ && seen->fresh, pass_});
   if (!pools_.bid(record, assessment, *seen)) {
     return;
   }

@@ -4,6 +4,9 @@
 
 #include <boost/json/value.hpp>
 
+#include "api/copies.h"
+#include "api/labels.h"
+#include "api/manifest/copy_json.h"
 #include "api/manifest/field.h"
 #include "api/manifest/labels_json.h"
 #include "api/validate.h"
@@ -29,7 +32,7 @@ std::string read_name(const Field& parent, std::string_view key) {
 
 Target read_target(const Field& field) {
   field.is_object_of({"name", "scaleTargetRef", "minReplicas", "maxReplicas", "minPercent", "maxPercent", "drain",
-                      "standby", "queue", "labels"});
+                      "standby", "queue", "labels", "copy"});
   Target target{.name = read_name(field, "name"),
                 .min_replicas = field["minReplicas"].integer().value_or(0),
                 .max_replicas = field["maxReplicas"].integer().value_or(kMaxReplicas),
@@ -38,7 +41,13 @@ Target read_target(const Field& field) {
                 .drain = field["drain"].flag().value_or(false),
                 .standby = field["standby"].flag().value_or(false),
                 .labels = read_labels(field["labels"])};
-  if (const Field ref = field.required("scaleTargetRef"); ref.is_object_of({"apiVersion", "kind", "name"})) {
+  target.copy = read_copy(field["copy"]);
+  if (target.copy) {
+    // So that it has its group before its Deployment is made.
+    target.labels = overlay(std::move(target.labels), target.copy->node_selector);
+  }
+  if (const Field ref = target.copy ? field["scaleTargetRef"] : field.required("scaleTargetRef");
+      ref.is_object_of({"apiVersion", "kind", "name"})) {
     target.workload = {.api_version = ref["apiVersion"].text().value_or(""),
                        .kind = read_name(ref, "kind"),
                        .name = read_name(ref, "name")};
@@ -100,9 +109,10 @@ BalancerSpec read_spec(const Field& field) {
                     .paused = field["paused"].flag().value_or(false)};
   field.required("targets").each_item([&](const Field& item) { spec.targets.push_back(read_target(item)); });
   spec.targets.shrink_to_fit();
-  if (const Field block = field["strategy"]; block.is_object_of({"maxUnavailable", "maxSurge"})) {
+  if (const Field block = field["strategy"]; block.is_object_of({"maxUnavailable", "maxSurge", "rollout"})) {
     spec.strategy = {.max_unavailable = block["maxUnavailable"].amount().value_or(Strategy{}.max_unavailable),
-                     .max_surge = block["maxSurge"].amount(0, kMaxSurgePercent).value_or(Strategy{}.max_surge)};
+                     .max_surge = block["maxSurge"].amount(0, kMaxSurgePercent).value_or(Strategy{}.max_surge),
+                     .rollout = read_rollout(block["rollout"])};
   }
   return spec;
 }
@@ -150,7 +160,8 @@ BalancerStatus read_status(const Field& field) {
       .missing = count("missing"),
       .overflow = count("overflow"),
       .selector = field["selector"].text().value_or(""),
-      .conditions = read_conditions(field["conditions"])};
+      .conditions = read_conditions(field["conditions"]),
+      .release = read_release(field["release"])};
   field["targets"].each_item([&](const Field& item) { status.targets.push_back(read_target_status(item)); });
   return status;
 }
@@ -205,6 +216,7 @@ Balancer read_balancer(const boost::json::value& object) {
   root.is_object_of({"apiVersion", "kind", "metadata", "spec", "status"});
   balancer.metadata = read_metadata(root.required("metadata"));
   balancer.spec = read_spec(root.required("spec"));
+  resolve_copies(balancer.spec, balancer.problems);
   validate(balancer);
 
   // Status is ours to overwrite, so a fault in it must not stall the Balancer.
@@ -225,6 +237,9 @@ boost::json::object write_status(const BalancerStatus& status) {
   object["readyReplicas"] = status.ready_replicas;
   object["missing"] = status.missing;
   object["overflow"] = status.overflow;
+  if (status.release) {
+    object["release"] = write_release(*status.release);
+  }
   boost::json::array& targets = object["targets"].emplace_array();
   for (const TargetStatus& target : status.targets) {
     targets.emplace_back(write_target_status(target));

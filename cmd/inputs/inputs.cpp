@@ -13,6 +13,7 @@
 #include "api/manifest/evacuation_json.h"
 #include "api/manifest/field.h"
 #include "api/manifest/labels_json.h"
+#include "cmd/inputs/copies.h"
 #include "cmd/inputs/review.h"
 #include "cmd/term/text.h"
 
@@ -104,7 +105,11 @@ class Collector {
         .size = spec["replicas"].integer().value_or(1),
         .selector = api::read_selector(spec["selector"]),
         .pod_labels = std::move(labels),
-        .node_labels = api::shared(api::read_node_labels(spec["template"]["spec"]))};
+        .node_labels = api::shared(api::read_node_labels(spec["template"]["spec"])),
+        .deployment =
+            manifest.kind == "Deployment"
+                ? std::optional(policy::Deployment{.recreates = spec["strategy"]["type"].text() == "Recreate"})
+                : std::nullopt};
   }
 
   void settle_namespace(std::string& ns, api::Problems& problems) const {
@@ -177,6 +182,7 @@ Inputs read_inputs(const ManifestFiles& files, const NamespaceChoice& choice, co
       onlooker(manifest);
     }
   });
+  add_copies(inputs);
   review(inputs);
   if (inputs.balancers.empty() && inputs.pools.empty() && inputs.evacuations.empty() && !inputs.has_errors()) {
     const std::string others =

@@ -11,6 +11,7 @@
 #include "controller/live/pool_mirror.h"
 #include "controller/live/workload_cache.h"
 #include "controller/recorder.h"
+#include "policy/rollout/version.h"
 
 namespace ballast::cmd {
 namespace {
@@ -45,7 +46,16 @@ std::vector<std::string> notes_on_edit(const api::BalancerSpec& before, const ap
           return controller::workload_key({}, target.workload) == controller::workload_key({}, old.workload);
         })) {
       notes.push_back(old.workload.to_string() +
-                      " stops being a target and keeps its size; drain it first to empty it");
+                      (old.copy ? " stops being a target, and is emptied and then deleted"
+                                : " stops being a target and keeps its size; drain it first to empty it"));
+    }
+  }
+  for (const api::Target& target : after.targets) {
+    const auto old = std::ranges::find(before.targets, target.workload, &api::Target::workload);
+    if (target.copy && old == before.targets.end()) {
+      notes.push_back(target.workload.to_string() + " is made, as a copy of " + target.copy->of);
+    } else if (target.copy && (!old->copy || policy::hash_of(*old->copy) != policy::hash_of(*target.copy))) {
+      notes.push_back(target.workload.to_string() + " gets a new template, in a release");
     }
   }
   return notes;

@@ -62,6 +62,8 @@ class AssumedCluster final : public controller::Workloads {
     balancer.spec.selector = {};
     for (api::Target& target : balancer.spec.targets) {
       const auto given = inputs.workloads.find(controller::workload_key(balancer.metadata.key.ns, target.workload));
+      // A copy is assumed to have been made.
+      target.copy = {};
       // A group of its own keeps the workload apart from any other Balancer's, and shows nowhere.
       const std::string id = std::to_string(workloads_.size());
       target.workload.api_version = id + "/v1";

@@ -33,6 +33,10 @@ json::value score_json(const sim::Score& score) {
   }
   json::array writes;
   std::ranges::transform(score.writes, std::back_inserter(writes), write_json);
+  json::array releases;
+  for (const sim::ReleaseRecord& release : score.releases) {
+    releases.push_back({{"atSeconds", seconds(release.at)}, {"state", release.state}, {"message", release.message}});
+  }
   return {{"namespace", score.key.ns},
           {"name", score.key.name},
           {"lowestReady", score.lowest_ready},
@@ -40,7 +44,8 @@ json::value score_json(const sim::Score& score) {
           {"replicaSecondsShort", seconds(score.replica_time_short)},
           {"replicaSecondsExtra", seconds(score.replica_time_extra)},
           {"finalSizes", std::move(sizes)},
-          {"writes", std::move(writes)}};
+          {"writes", std::move(writes)},
+          {"releases", std::move(releases)}};
 }
 
 }  // namespace
@@ -55,7 +60,7 @@ std::string Simulated::conditions() const {
 
 std::vector<Moment> timeline_of(const Simulated& run, const sim::Score& score, std::size_t most) {
   std::vector<Moment> moments;
-  std::size_t total = score.writes.size();
+  std::size_t total = score.writes.size() + score.releases.size();
   const auto add = [&](api::Duration at, std::string_view prefix, const sim::Incident& incident, std::size_t index) {
     total += at < run.scenario.duration ? 1 : 0;
     if (at < run.scenario.duration && index < most) {
@@ -70,6 +75,10 @@ std::vector<Moment> timeline_of(const Simulated& run, const sim::Score& score, s
   }
   for (std::size_t i = 0; i < std::min(score.writes.size(), most); ++i) {
     moments.push_back({.at = score.writes[i].at, .text = score.writes[i].description, .is_write = true});
+  }
+  for (std::size_t i = 0; i < std::min(score.releases.size(), most); ++i) {
+    const sim::ReleaseRecord& release = score.releases[i];
+    moments.push_back({.at = release.at, .text = release.state + ": " + release.message, .is_write = true});
   }
   std::ranges::stable_sort(moments, {}, &Moment::at);
   if (total > most) {

@@ -207,10 +207,11 @@ void add_workloads(const Field& root, const Subjects& subjects, sim::Scenario& s
   each_spec(scenario, [&](const api::ObjectKey& key, const api::BalancerSpec& spec) {
     for (const api::Target& target : spec.targets) {
       sim::WorkloadSpec workload = subjects.workload_for(key, spec, target);
-      if (!given || workload.node_selector.requirements.empty()) {
+      // An original may run anywhere.
+      if (!given || (workload.node_selector.requirements.empty() && !workload.in_releases)) {
         workload.node_selector = sim::zone_selector(target.name);
       }
-      traits[target.name].apply_to(workload, subjects.grace_of(workload.key));
+      traits[target.name].apply_to(workload, subjects.grace_of(workload.original.value_or(workload.key)));
       // A target with no hosts is more likely a slip than a plan, and would make any result meaningless.
       const std::string needs = workload.node_selector.to_string();
       if (checked.insert(needs).second && fleet.matching(workload.node_selector).empty()) {

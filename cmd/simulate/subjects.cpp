@@ -3,6 +3,8 @@
 #include <iterator>
 #include <set>
 
+#include "api/copies.h"
+#include "api/labels.h"
 #include "api/manifest/labels_json.h"
 
 namespace ballast::cmd {
@@ -22,6 +24,9 @@ sim::WorkloadSpec read_workload(const Field& spec, bool stateful) {
   workload.max_unavailable = rolling["maxUnavailable"].amount().value_or(workload.max_unavailable);
   workload.recreate = strategy["type"].text() == "Recreate";
   workload.min_ready = std::chrono::seconds(spec["minReadySeconds"].integer().value_or(0));
+  if (const auto deadline = spec["progressDeadlineSeconds"].integer(1)) {
+    workload.progress_deadline = std::chrono::seconds(*deadline);
+  }
   const Field pod = spec["template"];
   const Field pod_spec = pod["spec"];
   workload.node_selector = read_label_map(pod_spec["nodeSelector"]);
@@ -76,6 +81,17 @@ api::Labels labels_meeting(const api::Selector& selector) {
   return {labels.begin(), labels.end()};
 }
 
+void make_copy(sim::WorkloadSpec& workload, const controller::WorkloadKey& original, const api::Copy& copy) {
+  workload.original = original;
+  workload.size = 0;
+  workload.node_labels = api::overlay(copy.node_selector, workload.node_labels);
+  std::vector<api::Requirement>& needs = workload.node_selector.requirements;
+  for (const auto& [key, value] : copy.node_selector) {
+    std::erase_if(needs, [&pinned = key](const api::Requirement& need) { return need.key == pinned; });
+    needs.push_back({.key = key, .values = {value}});
+  }
+}
+
 }  // namespace
 
 api::Selector read_label_map(const Field& field) {
@@ -115,9 +131,15 @@ sim::WorkloadSpec Subjects::workload_for(const api::ObjectKey& balancer, const a
   const controller::WorkloadKey key = controller::workload_key(balancer.ns, target.workload);
   sim::WorkloadSpec workload{.kind = key.type.kind == "StatefulSet" ? sim::Kind::kOrderedStatefulSet
                                                                     : sim::Kind::kDeployment};
-  if (const auto given = workloads_.find(key); given != workloads_.end()) {
+  const api::Target* original = api::original_of(spec);
+  const controller::WorkloadKey source = target.copy ? controller::workload_key(balancer.ns, original->workload) : key;
+  if (const auto given = workloads_.find(source); given != workloads_.end()) {
     workload = given->second.spec;
   }
+  if (target.copy) {
+    make_copy(workload, source, *target.copy);
+  }
+  workload.in_releases = target.copy || &target == original;
   workload.key = key;
   // Its other labels stay, for budgets to select.
   std::erase_if(workload.labels, [&](const auto& label) {

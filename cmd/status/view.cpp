@@ -83,6 +83,20 @@ Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, a
          Text(cause, recovering ? Colour::kYellow : Colour::kRed);
 }
 
+/// Such as `1f0c2a9e Updating`; empty for a target that is in no release.
+Text version_of(const api::ReleaseStatus& release, const std::string& name) {
+  const auto copy = std::ranges::find(release.copies, name, &api::ReleaseTarget::name);
+  const bool is_original = release.original && release.original->name == name;
+  if (copy == release.copies.end() && !is_original) {
+    return {};
+  }
+  const api::ReleaseTarget& target = is_original ? *release.original : *copy;
+  const Text version(target.version.substr(0, target.version.find('-')));
+  return target.state == "Current" ? version
+                                   : version + (target.version.empty() ? "" : " ") +
+                                         Text(target.state, target.state == "Halted" ? Colour::kRed : Colour::kYellow);
+}
+
 Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& status, api::Time now) {
   api::Replicas largest = 0;
   for (const api::TargetStatus& target : status.targets) {
@@ -91,13 +105,27 @@ Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& st
   const auto count = [](api::Replicas number, const BarPart& part) {
     return Text(number, number > 0 ? part.colour : Colour::kDim);
   };
-  Table table({"TARGET", "WORKLOAD", "DESIRED", "READY █", "STARTING ▒", "STUCK ×", "PODS", "NOTE"});
+  std::vector<std::string_view> headings{"TARGET",     "WORKLOAD", "DESIRED", "READY █",
+                                         "STARTING ▒", "STUCK ×",  "PODS",    "NOTE"};
+  if (status.release) {
+    headings.insert(headings.end() - 1, "VERSION");
+  }
+  Table table(headings);
   for (const api::TargetStatus& target : status.targets) {
     const Text group(target.group.empty() ? "" : " (" + target.group.substr(target.group.find('=') + 1) + ")",
                      Colour::kDim);
-    table.add({Text(target.name) + group, target.workload, target.desired, count(target.ready, kReady),
-               count(target.starting, kStarting), count(target.stuck, kStuck), pods_bar(target, largest),
-               remark_on(spec, target, now)});
+    std::vector<Text> row{Text(target.name) + group,
+                          target.workload,
+                          target.desired,
+                          count(target.ready, kReady),
+                          count(target.starting, kStarting),
+                          count(target.stuck, kStuck),
+                          pods_bar(target, largest),
+                          remark_on(spec, target, now)};
+    if (status.release) {
+      row.insert(row.end() - 1, version_of(*status.release, target.name));
+    }
+    table.add(std::move(row));
   }
   return table;
 }

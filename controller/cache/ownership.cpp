@@ -3,6 +3,8 @@
 #include <array>
 #include <tuple>
 
+#include "controller/copies/identity.h"
+
 namespace ballast::controller {
 namespace {
 
@@ -21,8 +23,15 @@ bool is_incumbent(const BalancerRecord& record, const WorkloadKey& key) {
   const std::string workload = api::WorkloadRef{.kind = key.type.kind, .name = key.object.name}.to_string();
   return std::ranges::any_of(stored.targets, [&](const api::TargetStatus& target) {
     return target.workload == workload && target.obstacle != to_string(Obstacle::kOwnedByAnother) &&
-           target.obstacle != to_string(Obstacle::kSelectorMismatch);
+           target.obstacle != to_string(Obstacle::kSelectorMismatch) &&
+           target.obstacle != to_string(Obstacle::kNameTaken);
   });
+}
+
+bool wants_a_copy_instead(const BalancerRecord& record, const WorkloadRecord& target, const Workload& workload) {
+  const api::BalancerSpec& spec = record.balancer.spec;
+  const std::size_t index = std::ranges::find(record.workloads, &target) - record.workloads.begin();
+  return index < spec.targets.size() && is_namesake(spec, spec.targets[index], workload);
 }
 
 }  // namespace
@@ -164,7 +173,9 @@ BalancerRecord* Ownership::elect(const WorkloadRecord& target, const Workload& w
   BalancerRecord* best = nullptr;
   for (BalancerRecord* record : target.named_by) {
     // A bad spec keeps what it had, but gains nothing.
-    const bool fit = record->valid() ? pods_match(target, workload, *record) : is_incumbent(*record, *target.key);
+    const bool fit = record->valid()
+                         ? pods_match(target, workload, *record) && !wants_a_copy_instead(*record, target, workload)
+                         : is_incumbent(*record, *target.key);
     if (fit && (best == nullptr || rank(record) < rank(best))) {
       best = record;
     }

@@ -1,5 +1,7 @@
 #include "controller/cache/survey.h"
 
+#include "controller/copies/identity.h"
+
 namespace ballast::controller {
 namespace {
 
@@ -41,6 +43,7 @@ void view_own(const api::BalancerSpec& spec, WorkloadRecord& target, const Workl
   TargetNote& note = result.notes.emplace_back();
   note.obstacle = scale.error().empty() ? Obstacle::kNone : Obstacle::kWriteFailed;
   note.message = scale.error().empty() ? workload.failure : scale.error();
+  note.rollout_stalled = workload.deployment && workload.deployment->stalled && workload.deployment->has_old_pods;
   if (scale.contested_until() > now) {
     view.reset_to = scale.rivals_size();
     note.rival = scale.rival().empty() ? "another writer" : "field manager " + api::quote(scale.rival());
@@ -58,7 +61,8 @@ std::optional<Survey> survey(BalancerRecord& record, Ownership& ownership, const
   result.views.reserve(record.workloads.size());
   result.notes.reserve(record.workloads.size());
   for (WorkloadRecord* target : record.workloads) {
-    const Reading reading = workloads.read(*target->key);
+    const api::BalancerSpec& spec = record.balancer.spec;
+    const Reading reading = screen(spec, spec.targets[result.views.size()], workloads.read(*target->key));
     result.fresh &= reading.fresh;
     if (reading.presence == Presence::kUnread) {
       return std::nullopt;
@@ -82,7 +86,7 @@ std::optional<Survey> survey(BalancerRecord& record, Ownership& ownership, const
                               .pods = ownership.pods_of(*target, record, /*by_its_selector=*/false)});
       result.notes.push_back({.obstacle = obstacle, .message = explain(obstacle, *target)});
     } else {
-      view_own(record.balancer.spec, *target, *reading.workload, now, result);
+      view_own(spec, *target, *reading.workload, now, result);
       result.views.back().pods = ownership.pods_of(*target, record, /*by_its_selector=*/true);
     }
   }

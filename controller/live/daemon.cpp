@@ -5,6 +5,7 @@
 #include "controller/cache/node_index.h"
 #include "controller/kube/lease.h"
 #include "controller/live/api_handler.h"
+#include "controller/live/copies/api_copier.h"
 #include "controller/live/disruptions/disruption_mirror.h"
 #include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
@@ -41,6 +42,7 @@ class Daemon {
                     .poll_period = options.poll_period,
                     .on_change = [this](const controller::WorkloadKey& key) { controller_.workload_changed(key); }}),
         writer_(client_, workloads_, events_, [this] { return mirror_.fresh(); }),
+        copier_(client_),
         recorder_([this](const controller::ScaleWrite& write) { on_dry_write(write); }),
         controller_(workloads_, options.dry_run ? static_cast<controller::Handler&>(recorder_) : writer_,
                     controller_options()),
@@ -81,6 +83,7 @@ class Daemon {
  private:
   controller::ControllerOptions controller_options() {
     return {.concurrency = options_.concurrency,
+            .copier = options_.dry_run ? nullptr : &copier_,
             .clock = monotonic_clock,
             .on_work = [this] { request_turn(); },
             .on_reconciled = [this](const controller::Report& report) { on_reconciled(report); },
@@ -208,6 +211,9 @@ class Daemon {
 
   void on_reconciled(const controller::Report& report) {
     metrics_.count_reconcile(report);
+    if (report.record.status->release) {
+      workloads_.watch_autoscalers();
+    }
     if (log::enabled(log::Level::kDebug)) {
       std::string line = "Reconciled";
       for (const api::TargetStatus& target : report.record.status->targets) {
@@ -286,6 +292,7 @@ class Daemon {
   WatchContext watches_;
   WorkloadCache workloads_;
   ApiHandler writer_;
+  ApiCopier copier_;
   controller::Recorder recorder_;
   controller::Controller controller_;
   Mirror mirror_;

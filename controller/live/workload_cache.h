@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "controller/live/copies/autoscalers.h"
 #include "controller/live/kind_cache.h"
 
 namespace ballast::live {
@@ -32,6 +33,17 @@ class WorkloadCache final : public controller::Workloads {
     return kind != kinds_.end() ? kind->second.watched(key.object) : nullptr;
   }
 
+  /// From now on.
+  void watch_autoscalers() {
+    if (!autoscalers_) {
+      autoscalers_.emplace(context_.watch, context_.on_change);
+    }
+  }
+
+  std::string_view autoscaler_of(const controller::WorkloadKey& key) const override {
+    return autoscalers_ ? autoscalers_->of(key) : std::string_view();
+  }
+
   /// The workload must be tracked and present.
   std::string scale_path(const controller::WorkloadKey& key) const {
     return kinds_.at(key.type).resource().path(key.object.ns, key.object.name, "scale");
@@ -48,6 +60,7 @@ class WorkloadCache final : public controller::Workloads {
  private:
   KindContext context_;
   std::map<controller::GroupKind, KindCache> kinds_;
+  std::optional<Autoscalers> autoscalers_;
 };
 
 }  // namespace ballast::live

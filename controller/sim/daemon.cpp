@@ -111,7 +111,7 @@ Heard Daemon::heard() const {
 }
 
 Daemon::Daemon(Agenda& agenda, Random& random, Cluster& cluster, Balancers& balancers)
-    : agenda_(agenda), random_(random), cluster_(cluster), balancers_(balancers) {
+    : copies(cluster), agenda_(agenda), random_(random), cluster_(cluster), balancers_(balancers) {
   cluster.on_pod.add([this](const Pod& pod, bool /*was_ready*/) {
     deliver(pod_news_, network.pod_delay, [this, pod] { index(pod); });
   });
@@ -148,6 +148,7 @@ void Daemon::start() {
   controller_ = std::make_unique<controller::Controller>(
       static_cast<Workloads&>(*this), static_cast<Handler&>(*this),
       controller::ControllerOptions{
+          .copier = this,
           .clock = [this] { return agenda_.now(); },
           .on_work = [this] { run_at(agenda_.now()); },
           .on_reconciled = [this](const controller::Report& report) { on_reconciled.tell(report); }});
@@ -246,6 +247,10 @@ void Daemon::cache(const Workload& workload, const WorkloadState& state, std::ui
     cached = as_first_read(workload);
   }
   entry->second.unreadable = state.unreadable;
+  entry->second.exists = workload.exists(state);
+  if (workload.spec.in_releases) {
+    cached.deployment = as_deployment(workload.spec, state);
+  }
   cached.size = state.size;
   cached.resource_version = std::to_string(version);
   if (workload.spec.kind == Kind::kCustom) {
@@ -303,7 +308,7 @@ void Daemon::inquire() {
 
 controller::Reading Daemon::read(const WorkloadKey& key) const {
   const auto found = cache_.find(key);
-  if (found == cache_.end()) {
+  if (found == cache_.end() || !found->second.exists) {
     return {.presence = controller::Presence::kMissing};
   }
   if (found->second.unreadable) {
@@ -381,6 +386,10 @@ void Daemon::scale(const controller::ScaleWrite& write, WriteDone done) {
     in_this_run(agenda_.now() + random_.up_to(network.write_delay),
                 [again = std::move(again), put = std::move(put)]() mutable { put(std::move(again)); });
   });
+}
+
+void Daemon::write(const controller::CopyWrite& write, WriteDone done) {
+  send([this, write] { return copies.apply(write); }, std::move(done));
 }
 
 void Daemon::write_status(const api::Metadata& balancer, const api::BalancerStatus& status, WriteDone done) {

@@ -6,6 +6,7 @@
 
 #include "controller/controller.h"
 #include "controller/sim/balancers.h"
+#include "controller/sim/copies.h"
 
 namespace ballast::sim {
 
@@ -53,7 +54,7 @@ struct Event {
 };
 
 /// The real controller as a process in the simulation, with watches that lag and writes that fail.
-class Daemon : private controller::Workloads, private controller::Handler {
+class Daemon : private controller::Workloads, private controller::Handler, private controller::Copier {
  public:
   Daemon(Agenda& agenda, Random& random, Cluster& cluster, Balancers& balancers);
 
@@ -82,6 +83,7 @@ class Daemon : private controller::Workloads, private controller::Handler {
   Network network;
   /// Whether it may watch nodes and disruption budgets. Set this before it starts.
   bool watches_nodes = false;
+  Copies copies;
   Listeners<const controller::Report&> on_reconciled;
   /// Just before a write is applied, and just after.
   Listeners<const Scaling&> on_scaling;
@@ -97,6 +99,7 @@ class Daemon : private controller::Workloads, private controller::Handler {
   struct Cached {
     controller::Workload workload;
     bool unreadable = false;
+    bool exists = true;
   };
 
   /// A watch, which keeps its order.
@@ -117,6 +120,8 @@ class Daemon : private controller::Workloads, private controller::Handler {
   void adopt_replicas(const api::Metadata& balancer, Replicas replicas, controller::WriteDone done) override;
   void record_event(const api::Metadata& balancer, controller::EventType type, std::string_view reason,
                     std::string_view message, controller::EventSource /*source*/) override;
+
+  void write(const controller::CopyWrite& write, controller::WriteDone done) override;
 
   /// Runs `task` at `time`, unless this run of the controller has ended by then.
   template <typename Task>

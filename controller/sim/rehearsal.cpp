@@ -61,12 +61,23 @@ class Actor {
   void operator()(const HostMaintenance& work) { maintain(choose(work.hosts), work.mode); }
 
   void operator()(const Release& release) {
+    // A copy gets its releases through its original.
+    std::map<WorkloadKey, Health> released;
     for (const WorkloadKey& key : release.workloads) {
+      const std::optional<WorkloadKey>& original = cluster_.find(key)->spec.original;
+      original ? void(released.try_emplace(*original, Health::kHealthy)) : void(released[key] = release.health);
+    }
+    for (const auto& [key, health] : released) {
       Workload& workload = *cluster_.find(key);
       const std::uint32_t before = workload.revisions.back().id;
-      cluster_.release(workload, release.health);
+      cluster_.release(workload, health);
       revisions_.set(workload.id, before, workload.revisions.back().id, until_);
       at_end([this, &workload] { cluster_.roll_back(workload, revisions_.in_force(workload.id, now())); });
+    }
+    for (const WorkloadKey& key : release.workloads) {
+      if (const Workload& workload = *cluster_.find(key); workload.spec.original) {
+        simulation_.daemon.copies.doom(workload, release.health);
+      }
     }
   }
 

@@ -74,6 +74,10 @@ Scoreboard::Scoreboard(Simulation& simulation)
 }
 
 void Scoreboard::follow(Line& line, const api::Balancer& balancer) {
+  if (const auto& release = balancer.status.release;
+      release && std::exchange(line.release_message, release->message) != release->message && line.generation > 0) {
+    line.score.releases.push_back({.at = elapsed(), .state = release->state, .message = release->message});
+  }
   if (std::exchange(line.generation, balancer.metadata.generation) == balancer.metadata.generation) {
     return;
   }

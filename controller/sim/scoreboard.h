@@ -33,6 +33,13 @@ struct ScaleRecord {
   std::string description;
 };
 
+/// A change in `status.release`.
+struct ReleaseRecord {
+  Duration at{};
+  std::string state;
+  std::string message;
+};
+
 /// How one Balancer fared. It is short while it has fewer Ready pods than `spec.replicas`.
 struct Score {
   api::ObjectKey key;
@@ -41,6 +48,7 @@ struct Score {
   /// Every target that it has had.
   std::vector<TargetScore> targets;
   std::vector<ScaleRecord> writes;
+  std::vector<ReleaseRecord> releases;
 
   Replicas lowest_ready = 0;
   /// The longest that it stayed short; none if it was still short at the end.
@@ -67,6 +75,7 @@ class Scoreboard {
     std::vector<const Workload*> workloads;
     Series size;
     std::int64_t generation = 0;
+    std::string release_message;
   };
 
   void follow(Line& line, const api::Balancer& balancer);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/copies.h"
 #include "api/text.h"
 #include "controller/status/explain.h"
 
@@ -31,11 +32,23 @@ struct Findings {
   Finding waits;
   Finding moves;
   Finding queues;
+  /// Releases and rollouts that have stalled, and a release that goes on.
+  Finding halts;
+  Finding release;
 };
 
 bool needs_a_person(Obstacle obstacle) {
   return obstacle == Obstacle::kNoSelector || obstacle == Obstacle::kSelectorMismatch ||
-         obstacle == Obstacle::kOwnedByAnother;
+         obstacle == Obstacle::kOwnedByAnother || obstacle == Obstacle::kNameTaken ||
+         obstacle == Obstacle::kCopyRefused;
+}
+
+void examine_release(const api::ReleaseStatus& release, Findings& found) {
+  if (release.state == api::release_state::kHalted) {
+    found.halts.add("ReleaseHalted", release.message);
+  } else if (release.state != api::release_state::kComplete) {
+    found.release.add(release.state == api::release_state::kPaused ? "ReleasePaused" : "Releasing", release.message);
+  }
 }
 
 Findings examine(const api::BalancerSpec& spec, const Survey& survey, const policy::Decision& decision) {
@@ -43,6 +56,9 @@ Findings examine(const api::BalancerSpec& spec, const Survey& survey, const poli
   if (!survey.no_total.empty()) {
     found.total.add("ReplicasUnset",
                     "spec.replicas is not set and is not guessed, so nothing is scaled: " + survey.no_total);
+  }
+  if (survey.release) {
+    examine_release(*survey.release, found);
   }
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const TargetNote& note = survey.notes[i];
@@ -53,8 +69,15 @@ Findings examine(const api::BalancerSpec& spec, const Survey& survey, const poli
     };
     if (note.obstacle == Obstacle::kOwnedByAnother) {
       found.rivals.add(to_string(note.obstacle), about(note.message));
+    } else if (!note.autoscaler.empty()) {
+      found.rivals.add(
+          "Autoscaled",
+          about(fmt::format("HorizontalPodAutoscaler/{} scales it; point that at the Balancer", note.autoscaler)));
     } else if (!note.rival.empty()) {
       found.rivals.add("RivalWriter", about(note.rival + " keeps resetting its replicas"));
+    }
+    if (note.rollout_stalled) {
+      found.halts.add("RolloutStalled", about("its rollout has exceeded its progress deadline"));
     }
     if (!note.queue_reason.empty()) {
       found.queues.add(note.queue_reason, about(note.queue_message));
@@ -77,7 +100,8 @@ Findings examine(const api::BalancerSpec& spec, const Survey& survey, const poli
 /// Why the Balancer is not Ready; nothing if it is.
 Finding unreadiness(const Findings& found, Replicas replicas, const api::BalancerStatus& status,
                     const std::string& shortfalls) {
-  for (const Finding* finding : {&found.total, &found.lasting, &found.passing, &found.waits, &found.moves}) {
+  for (const Finding* finding :
+       {&found.total, &found.lasting, &found.halts, &found.passing, &found.release, &found.waits, &found.moves}) {
     if (*finding) {
       return *finding;
     }
@@ -131,8 +155,8 @@ void set_after_decision(Conditions& conditions, const api::Balancer& balancer, c
   if (const Finding unready = unreadiness(found, *spec.replicas, status, shortfalls)) {
     const std::string message = join_few(unready.phrases);
     conditions.set(condition::kReady, false, unready.reason, message);
-    if (found.lasting || !spec.paused) {
-      conditions.set(found.lasting ? condition::kStalled : condition::kReconciling, true, unready.reason, message);
+    if (const bool stalled = found.lasting || found.halts; stalled || !spec.paused) {
+      conditions.set(stalled ? condition::kStalled : condition::kReconciling, true, unready.reason, message);
     }
   } else {
     conditions.set(condition::kReady, true, shortfalls.empty() ? "Balanced" : "Covered", "All replicas are Ready");

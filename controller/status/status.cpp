@@ -68,7 +68,8 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
   api::BalancerStatus status{.observed_generation = balancer.metadata.generation,
                              .missing = decision.placement.missing,
                              .overflow = decision.unplaced,
-                             .selector = spec.selector.to_string()};
+                             .selector = spec.selector.to_string(),
+                             .release = survey.release};
   status.targets.reserve(spec.targets.size());
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];

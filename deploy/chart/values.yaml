@@ -13,6 +13,10 @@ crds:
   # One release in a cluster installs and upgrades the CRDs. No release ever deletes them.
   install: true
 
+copies:
+  # Let Ballast make, change and delete Deployments, which targets that are copies need.
+  enabled: false
+
 # Serve only this namespace, with no cluster-wide permission.
 watchNamespace: ""
 # With watchNamespace, still add the ClusterRole that CapacityPools need.

@@ -169,7 +169,7 @@ aggregated_a_role() {
 
 install_crds() {
   kubectl create --validate=false --filename "$here/../crds" >/dev/null
-  await kube-apiserver kubectl wait --for condition=Established --filename "$here/../crds"
+  await kube-apiserver kubectl wait --for condition=Established --all customresourcedefinitions
 }
 
 # Prefers memory, unless it is as small as a container's default: etcd reserves 128 MB at once.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes a Balancer through a drain, a zone's outage and that of a dependency of all zones, on a throwaway control plane.
+# Takes Balancers through a bad release, a drain, a zone's outage and a dependency's, on a throwaway control plane.
 #
 #   demo.sh BUILD_DIR [--keep]
 set -euo pipefail
@@ -150,7 +150,7 @@ children=()
 plane=$("$here/control-plane.sh" start --nodes --owner $$)
 trap clean_up EXIT
 trap 'exit 130' INT TERM
-export KUBECONFIG=$plane/kubeconfig KUBECACHEDIR=$plane/cache PATH=$plane/bin:$PATH
+export KUBECONFIG=$plane/kubeconfig KUBECACHEDIR=$plane/cache PATH=$plane/bin:$build:$PATH
 address=127.0.0.1:$("$here/control-plane.sh" free-port)
 metrics=http://$address/metrics
 kubectl create configmap zones --from-literal=zone-{a,b,c}='{startSeconds: 2}' >/dev/null
@@ -158,18 +158,35 @@ add_nodes a b c
 launch played-kubelet "$KUBECONFIG" --nodes
 launch ballast run --kubeconfig "$KUBECONFIG" --metrics-bind-address "$address"
 
-heading "1. Nine replicas over three zones.   $plain$green●$plain Ready  $yellow○$plain starting  $red◌$plain failing  $red✕$plain stuck"
+heading "1. One Deployment, spread over three zones by one command. A release reaches one pod, and then a zone at a time."
+show kubectl create deployment checkout --image checkout:v1 --replicas 10
+kubectl rollout status deployment/checkout --timeout 3m >/dev/null
+show ballast adopt deployment/checkout --by topology.kubernetes.io/zone --apply --timeout 3m
+show kubectl set image deployment/checkout checkout=checkout:v2
+show ballast rollout status checkout --timeout 3m
+
+heading "2. The next release crashes. It stops at its canary, and all ten pods go on serving."
+kubectl patch deployment checkout --patch '{"spec": {"progressDeadlineSeconds": 5, "template": {
+  "metadata": {"annotations": {"played-kubelet/health": "crash-loop"}},
+  "spec": {"containers": [{"name": "checkout", "image": "checkout:v3"}]}}}}' >/dev/null
+if show ballast rollout status checkout --timeout 3m; then give_up "the bad release did not halt"; fi
+show ballast status checkout
+show kubectl rollout undo deployment/checkout
+show ballast rollout status checkout --timeout 3m
+kubectl delete balancer/checkout deployment/checkout --cascade=foreground >/dev/null
+
+heading "3. Nine replicas over three zones.   $plain$green●$plain Ready  $yellow○$plain starting  $red◌$plain failing  $red✕$plain stuck"
 show kubectl apply -f deploy/examples/three-zones.yaml
 echo "${dim}The timeouts are cut to 5 seconds, so that there is less to wait for.$plain"
 kubectl patch balancer web --type merge --patch '{"spec": {"policy": {"fallback":
   {"startupTimeoutSeconds": 5, "readinessTimeoutSeconds": 5, "recoverySeconds": 5}}}}' >/dev/null
 follow 3/3/3 9
 
-heading "2. A node is drained. A budget holds each eviction until Ballast has a replacement Ready."
+heading "4. A node is drained. A budget holds each eviction until Ballast has a replacement Ready."
 show kubectl apply -f deploy/examples/disruption-budget.yaml
 drain "$(kubectl get pods --selector zone=b --output jsonpath='{.items[0].spec.nodeName}')"
 
-heading "3. Zone a loses its nodes. The other zones cover for it at once, and one pod stays behind as a probe."
+heading "5. Zone a loses its nodes. The other zones cover for it at once, and one pod stays behind as a probe."
 show kubectl delete nodes a-1 a-2
 follow 0/5/4 '.*'
 echo "${dim}The dead pods still look Ready. Kubernetes would remove them within a minute; the demo does so now.$plain"
@@ -178,11 +195,11 @@ follow 0/5/4 10
 show kubectl get balancers
 show_metrics 'target_(stuck|substitute)'
 
-heading "4. Zone a comes back. The substitutes go once its pods have stayed Ready."
+heading "6. Zone a comes back. The substitutes go once its pods have stayed Ready."
 add_nodes a
 follow 3/3/3 9
 
-heading "5. A dependency of every zone fails for 15 seconds. No substitute can help, so Ballast cuts no pod."
+heading "7. A dependency of every zone fails for 15 seconds. No substitute can help, so Ballast cuts no pod."
 echo "${dim}Copies of the Deployments run beside it, with no controller. A new pod would need 10 seconds.$plain"
 kubectl create namespace alone >/dev/null
 kubectl get deployments --output json |
@@ -192,9 +209,9 @@ kubectl wait deployments --namespace alone --all --for condition=Available --tim
 compare 15
 kubectl delete deployments --namespace alone --all >/dev/null
 
-heading "6. What Ballast did, and why."
+heading "8. What Ballast did, and why."
 echo "$dim\$ kubectl get events$plain"
-kubectl get events --field-selector involvedObject.kind=Balancer --no-headers \
+kubectl get events --field-selector involvedObject.kind=Balancer,involvedObject.name=web --no-headers \
   --output custom-columns=REASON:.reason,MESSAGE:.message
 show_metrics 'operations|target_ready'
 

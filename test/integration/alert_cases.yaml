@@ -65,6 +65,25 @@ tests:
         runbook_url: docs/runbook.md#ballastreplicasnotready
   - {alertname: BallastReplicasNotReady, eval_time: 40m}
 
+- name: a halted release raises its own alert in place of the general one
+  interval: 1m
+  input_series:
+  - series: ballast_balancer_condition{job="ballast", instance="one", namespace="shop", balancer="web", condition="Stalled"}
+    values: 1x5 0
+  - series: ballast_release_halted{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 1x5 0
+  alert_rule_test:
+  - {alertname: BallastReleaseHalted, eval_time: 4m}
+  - alertname: BallastReleaseHalted
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: web, severity: warning}
+      exp_annotations:
+        summary: A release of shop/web has halted
+        runbook_url: docs/runbook.md#ballastreleasehalted
+  - {alertname: BallastStalled, eval_time: 5m}
+  - {alertname: BallastReleaseHalted, eval_time: 6m}
+
 - name: a Balancer is stalled and contested
   interval: 1m
   input_series:

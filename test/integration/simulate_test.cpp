@@ -79,6 +79,16 @@ TEST(SimulateNodes, ACordonKeepsItsPodsBesideTheirReplacements) {
   EXPECT_GE(number_at(score, "/finalSizes/a"), 3);
 }
 
+TEST(Simulate, StagesAReleaseToCopiesAndShowsWhereItHalts) {
+  const ScratchDir dir;
+  const std::string scenario = dir.write("s.yaml", "{duration: 20m, events: [{at: 1m, release: {target: b}}]}");
+  const Outcome outcome = simulate({"-f", kExamples + "/one-deployment.yaml", "-s", scenario, "--expect-min-ready=10"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_PRED2(contains, outcome.out, "Progressing: a (Deployment/checkout-a)");
+  EXPECT_PRED2(contains, outcome.out, "Halted: b (Deployment/checkout-b): its new pods are failing");
+  EXPECT_FALSE(contains(outcome.out, "checkout-c")) << outcome.out;
+}
+
 TEST(Simulate, ScoresAnOutageAsWorkedOutOnPaper) {
   // Three of nine pods are lost for the timeout and a start, 70 s. Substitutes come at 60 s, and when they serve
   // the three stuck pods are cut to one, so 3 x 10 s + 1 x 470 s are extra.

@@ -1,5 +1,6 @@
 #include "api/labels.h"
 #include "controller/live/decode/common.h"
+#include "controller/live/decode/deployment.h"
 #include "controller/live/decode/proto.h"
 #include "controller/live/decode/skim.h"
 
@@ -162,6 +163,9 @@ SkimmedWorkload skim_workload(kube::RawObject object, BuiltIn kind) {
 
   const std::string_view status = protobuf_field(object.bytes, proto::kStatus);
   workload.behaviour = read_behaviour(kind, body, status);
+  if (kind == BuiltIn::kDeployment) {
+    workload.deployment = skim_deployment(object.bytes);
+  }
   // A paused Deployment is still scaled, but its condition is left as it was.
   if (kind == BuiltIn::kReplicaSet ||
       (kind == BuiltIn::kDeployment && proto::integer(body, deployment::kPaused) == 0)) {

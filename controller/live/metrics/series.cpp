@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "api/copies.h"
 #include "api/text.h"
 #include "controller/live/mirror.h"
 #include "controller/status/conditions.h"
@@ -57,6 +58,20 @@ void conditions(Samples& out, const BalancerRecord& record) {
   }
 }
 
+void release_halted(Samples& out, const BalancerRecord& record) {
+  if (const auto& release = record.status->release) {
+    add(out, record, release->state == api::release_state::kHalted ? 1 : 0);
+  }
+}
+
+void outdated_copies(Samples& out, const BalancerRecord& record) {
+  if (const auto& release = record.status->release) {
+    add(out, record, std::ranges::count_if(release->copies, [](const api::ReleaseTarget& copy) {
+          return copy.state != "Current" && copy.state != "Retired";
+        }));
+  }
+}
+
 struct Gauge {
   const char* name;
   const char* help;
@@ -83,6 +98,9 @@ constexpr std::array kGauges{
     Gauge{"ballast_balancer_overflow_replicas", "Replicas that no target can take.",
           per_balancer<&BalancerStatus::overflow>},
     Gauge{"ballast_balancer_condition", "1 while a Balancer's condition is true.", conditions},
+    Gauge{"ballast_release_halted", "1 while a release to a Balancer's copies has halted.", release_halted},
+    Gauge{"ballast_release_outdated_copies", "Copies that have yet to roll out the original's template.",
+          outdated_copies},
 };
 
 }  // namespace

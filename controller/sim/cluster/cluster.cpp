@@ -67,6 +67,11 @@ void Cluster::roll_back(Workload& workload, std::uint32_t id) {
   sync(workload);
 }
 
+void Cluster::stamp(Workload& copy, api::Boxed<policy::Stamp> stamp) {
+  copy.state.rollout.stamp = std::move(stamp);
+  sync(copy);
+}
+
 void Cluster::set_health(Workload& workload, Health health) {
   workload.health = health;
   for (Revision& revision : workload.revisions) {
@@ -206,11 +211,29 @@ void Cluster::sync(Workload& workload) {
   (workload.spec.has_ordinals() ? sync_stateful_set : sync_deployment)(workload, *this);
   workload.state.rolling =
       std::ranges::any_of(workload.pods, [&](const Pod* pod) { return pod->live() && workload.is_outdated(*pod); });
+  if (workload.spec.in_releases) {
+    time_rollout(workload);
+  }
   if (workload.state != workload.published) {
     workload.published = workload.state;
     ++workload.version;
     on_workload.tell(workload);
   }
+}
+
+void Cluster::time_rollout(Workload& workload) {
+  WorkloadState& state = workload.state;
+  const WorkloadState& before = workload.published;
+  state.rollout.revision = workload.revisions.back().id;
+  state.rollout.available = std::ranges::count_if(workload.pods, &Pod::available);
+  const bool progresses = state.ready > before.ready || state.live != before.live;
+  if (!state.rolling && state.rollout.available >= state.size) {
+    workload.stalls_at = api::kNever;
+  } else if (state.rollouts != before.rollouts || (progresses && workload.stalls_at != api::kNever)) {
+    workload.stalls_at = agenda_.now() + workload.spec.progress_deadline;
+    agenda_.at(workload.stalls_at, [this, &workload] { sync_soon(workload); });
+  }
+  state.rollout.stalled = agenda_.now() >= workload.stalls_at;
 }
 
 void Cluster::sync_soon(Workload& workload) {

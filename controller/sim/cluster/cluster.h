@@ -48,6 +48,8 @@ class Cluster : private PodControl {
   void release(Workload& workload, Health health);
   /// Makes the revision with this id the newest again, and deletes the unready pods that would hold a StatefulSet up.
   void roll_back(Workload& workload, std::uint32_t id);
+  /// With none, the copy is deleted.
+  void stamp(Workload& copy, api::Boxed<policy::Stamp> stamp);
   /// These act on pods that already run too.
   void set_health(Workload& workload, Health health);
   void set_health(Pod& pod, Health health);
@@ -114,6 +116,7 @@ class Cluster : private PodControl {
   bool create_pod(Workload& workload, std::size_t revision, std::int32_t ordinal) override;
   void sync(Workload& workload);
   void sync_soon(Workload& workload);
+  void time_rollout(Workload& workload);
   void provoke_rival(Workload& workload);
   void back_off(Workload& workload, Revision& revision);
 

@@ -161,7 +161,24 @@ struct WorkloadSpec {
   /// False for a scale subresource that reports none.
   bool has_selector = true;
 
+  /// Whether it is an original or a copy, and if it is a copy, of what.
+  bool in_releases = false;
+  std::optional<WorkloadKey> original;
+  Duration progress_deadline = std::chrono::minutes(10);
+
   bool has_ordinals() const { return kind == Kind::kStatefulSet || kind == Kind::kOrderedStatefulSet; }
+};
+
+/// What the watch shows besides of a Deployment that takes part in releases.
+struct RolloutState {
+  /// The newest one's id.
+  std::uint32_t revision = 0;
+  Replicas available = 0;
+  bool stalled = false;
+  /// A copy exists only while it has one.
+  api::Boxed<policy::Stamp> stamp;
+
+  bool operator==(const RolloutState&) const = default;
 };
 
 /// What a watch of a workload shows changing.
@@ -180,6 +197,7 @@ struct WorkloadState {
   /// Whether its scale subresource answers with errors.
   bool unreadable = false;
   std::string manager;
+  RolloutState rollout;
 
   bool operator==(const WorkloadState&) const = default;
 };
@@ -224,10 +242,13 @@ struct Workload {
   std::vector<Pod*> pods;
   std::deque<PodId> failed;
   bool sync_due = false;
+  /// When its rollout stalls, unless it makes progress.
+  Time stalls_at = api::kNever;
 
   /// False for a pod that is terminating, has failed, or that a StatefulSet has yet to get round to dropping.
   bool keeps(const Pod& pod) const { return pod.live() && (!spec.has_ordinals() || pod.ordinal < state.size); }
   bool is_outdated(const Pod& pod) const { return pod.revision + 1 < revisions.size(); }
+  bool exists(const WorkloadState& as_of) const { return !spec.original || as_of.rollout.stamp; }
   /// The Ready pods that it keeps and calls ready.
   Replicas serving() const;
 };

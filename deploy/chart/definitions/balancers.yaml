@@ -298,10 +298,29 @@ spec:
                     minimum: 0
                     maximum: 2147483647
                     pattern: ^(0|1000|[1-9][0-9]{0,2})%$
+                  rollout:
+                    description: How a release goes from the original to its copies.
+                    type: object
+                    properties:
+                      atOnce:
+                        description: >-
+                          How many groups get it at a time, as a count or a percentage, rounded down to no less than 1,
+                          the default. Without groupBy each copy is a group.
+                        x-kubernetes-int-or-string: true
+                        anyOf: [{type: integer}, {type: string}]
+                        minimum: 1
+                        maximum: 2147483647
+                        pattern: ^(100|[1-9][0-9]?)%$
+                      pauseSeconds:
+                        description: How long to wait after the original, and after each group. The default is 0.
+                        type: integer
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
               targets:
                 description: >-
                   The workloads that run the replicas. A target that is removed keeps the size it had; drain it first to
-                  empty it.
+                  empty it. A copy that is removed is emptied, and then deleted.
                 type: array
                 minItems: 1
                 maxItems: 256
@@ -315,11 +334,20 @@ spec:
                     [self.filter(a, !self.exists_one(b, a.name == b.name))[0].name])
                 - rule: >-
                     (oldSelf.hasValue() && oldSelf.value() == self)
-                    || self.size() > 128 || self.all(a, self.exists_one(b, a.scaleTargetRef == b.scaleTargetRef))
+                    || self.size() > 128 || self.all(a, !has(a.scaleTargetRef)
+                    || self.exists_one(b, has(b.scaleTargetRef) && a.scaleTargetRef == b.scaleTargetRef))
                   optionalOldSelf: true
                   messageExpression: >-
                     'two targets scale the workload "%s"'.format(
-                    [self.filter(a, !self.exists_one(b, a.scaleTargetRef == b.scaleTargetRef))[0].scaleTargetRef.name])
+                    [self.filter(a, has(a.scaleTargetRef) && !self.exists_one(b,
+                    has(b.scaleTargetRef) && a.scaleTargetRef == b.scaleTargetRef))[0].scaleTargetRef.name])
+                - rule: >-
+                    (oldSelf.hasValue() && oldSelf.value() == self)
+                    || self.all(t, has(t.scaleTargetRef) || has(t.copy))
+                  optionalOldSelf: true
+                  messageExpression: >-
+                    'target "%s" needs a scaleTargetRef or a copy'.format(
+                    [self.filter(t, !has(t.scaleTargetRef) && !has(t.copy))[0].name])
                 - rule: >-
                     (oldSelf.hasValue() && oldSelf.value() == self)
                     || !self.exists(t, has(t.minReplicas) && has(t.maxReplicas) && t.minReplicas > t.maxReplicas)
@@ -337,7 +365,7 @@ spec:
                 items:
                   description: One workload and its limits. Where a count and a percentage both apply, the stricter holds.
                   type: object
-                  required: [name, scaleTargetRef]
+                  required: [name]
                   properties:
                     name:
                       description: What the policy, status and metrics call this target. Unique in the Balancer.
@@ -345,7 +373,9 @@ spec:
                       minLength: 1
                       maxLength: 253
                     scaleTargetRef:
-                      description: The workload, of any kind with a scale subresource, in the Balancer's namespace.
+                      description: >-
+                        The workload, of any kind with a scale subresource, in the Balancer's namespace. A copy may
+                        leave it out, and is then the Deployment ORIGINAL-TARGET.
                       type: object
                       required: [kind, name]
                       properties:
@@ -364,6 +394,50 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 253
+                    copy:
+                      description: >-
+                        Has the controller make this target's Deployment from another target's, and carry each release
+                        over to it. Changing the targets then takes the right to write Deployments.
+                      type: object
+                      required: [of]
+                      properties:
+                        of:
+                          description: The name of the original's target, the same for every copy.
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                        nodeSelector:
+                          description: Added to the pods' own. Their spread constraints on these keys are dropped.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        tolerations:
+                          description: Added to the pods' own.
+                          type: array
+                          items:
+                            description: A toleration, as in a pod.
+                            type: object
+                            properties:
+                              key:
+                                description: The taint's key.
+                                type: string
+                              operator:
+                                description: Equal, the default, or Exists.
+                                type: string
+                              value:
+                                description: The taint's value.
+                                type: string
+                              effect:
+                                description: The taint's effect. Left out, it is any.
+                                type: string
+                              tolerationSeconds:
+                                description: How long a NoExecute taint is tolerated. By default for ever.
+                                type: integer
+                                format: int64
+                        patch:
+                          description: A strategic merge patch of the pod template. It may not set an image.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                     minReplicas:
                       description: The least this target gets, even above spec.replicas. The default is 0.
                       type: integer
@@ -550,6 +624,54 @@ spec:
                       description: While the workload cannot be read, the size it last had or was heading for.
                       type: integer
                       format: int32
+              release:
+                description: How far the original's template has got. Only a Balancer with copies has this.
+                type: object
+                properties:
+                  version:
+                    description: A hash of the original's template.
+                    type: string
+                  state:
+                    description: Complete, Progressing, Paused or Halted.
+                    type: string
+                  message:
+                    description: What the release waits for, or why it has halted.
+                    type: string
+                  original:
+                    description: The original's part in it.
+                    type: object
+                    properties:
+                      name:
+                        description: The target's name.
+                        type: string
+                      deployment:
+                        description: Its Deployment's name.
+                        type: string
+                      version:
+                        description: A hash of the original's template that it has, and for a copy one of its changes.
+                        type: string
+                      state:
+                        description: Current, Waiting, Updating, Excused, Halted, Missing or Retired.
+                        type: string
+                  copies:
+                    description: Each copy's part in it. A copy that has left the spec is listed until it is deleted.
+                    type: array
+                    items:
+                      description: One copy.
+                      type: object
+                      properties:
+                        name:
+                          description: The target's name.
+                          type: string
+                        deployment:
+                          description: Its Deployment's name.
+                          type: string
+                        version:
+                          description: A hash of the original's template that it has, and for a copy one of its changes.
+                          type: string
+                        state:
+                          description: Current, Waiting, Updating, Excused, Halted, Missing or Retired.
+                          type: string
               conditions:
                 description: >-
                   Balancing and Ready always; Reconciling, Stalled, Fallback, Contested and QueueLimited only while true.

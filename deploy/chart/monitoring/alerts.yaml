@@ -38,11 +38,19 @@ groups:
       max by (job, namespace, balancer) (
         last_over_time(ballast_balancer_condition{job="ballast", condition="Stalled"}[2m])
       ) == 1
+      unless max by (job, namespace, balancer) (last_over_time(ballast_release_halted{job="ballast"}[2m])) == 1
     for: 5m
     labels: {severity: warning}
     annotations:
       summary: '{{ $labels.namespace }}/{{ $labels.balancer }} is stalled and needs a person'
       runbook_url: docs/runbook.md#ballaststalled
+  - alert: BallastReleaseHalted
+    expr: max by (job, namespace, balancer) (last_over_time(ballast_release_halted{job="ballast"}[2m])) == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: 'A release of {{ $labels.namespace }}/{{ $labels.balancer }} has halted'
+      runbook_url: docs/runbook.md#ballastreleasehalted
   - alert: BallastContested
     expr: |
       max by (job, namespace, balancer) (

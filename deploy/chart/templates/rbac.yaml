@@ -21,6 +21,15 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]
+{{- if .Values.copies.enabled }}
+# The admission policy in deploy/crds asks the same of whoever lists a copy in a Balancer.
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, create, patch, delete]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [list, watch]
+{{- end }}
 {{- if not .Values.watchNamespace }}
 {{- include "ballast.nodeRules" . }}
 {{- include "ballast.poolRules" . }}

@@ -31,9 +31,12 @@ Recorder::~Recorder() {
 
 void Recorder::saw_pods(const Mirror::Objects& pods) {
   const auto ready = std::count_if(pods.begin(), pods.end(), [](const auto& entry) { return serves(entry.second); });
+  int live = 0;
   for (const auto& [uid, pod] : pods) {
+    live += at(pod, "/metadata/deletionTimestamp").is_null() ? 1 : 0;
     record_.pods_made += pod_uids_.insert(uid).second && !record_.ready.empty() ? 1 : 0;
   }
+  record_.most_pods = std::max(record_.most_pods, live);
   if (record_.ready.empty() || record_.ready.back().first != ready) {
     record_.ready.emplace_back(ready, std::chrono::steady_clock::now());
   }

@@ -28,6 +28,8 @@ class Recorder {
   std::chrono::milliseconds time_short(int replicas);
   /// How many pods have appeared.
   int pods_made();
+  /// The most pods that there were at once, terminating ones aside.
+  int most_pods() { return read().most_pods; }
   /// The greatest sum of all workloads' sizes.
   int highest_total();
   /// Each change to the size of a Deployment or StatefulSet, by anyone: `a=3 b=0`. Empty if there was none.
@@ -40,6 +42,7 @@ class Recorder {
     /// Each count of Ready pods, and when it began.
     std::vector<std::pair<int, std::chrono::steady_clock::time_point>> ready;
     int pods_made = 0;
+    int most_pods = 0;
     int highest_total = 0;
     std::string writes;
     std::map<std::string, std::vector<int>> history;

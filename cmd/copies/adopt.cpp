@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include "api/copies.h"
+#include "api/manifest/balancer_json.h"
+#include "cmd/copies/handover.h"
+#include "cmd/copies/layout.h"
+#include "cmd/flags.h"
+#include "cmd/term/text.h"
+#include "controller/kube/wire/fields.h"
+#include "controller/live/api_handler.h"
+#include "controller/live/copies/api_copier.h"
+#include "controller/live/mirror.h"
+#include "controller/status/conditions.h"
+
+namespace ballast::cmd {
+namespace {
+
+namespace json = boost::json;
+namespace fields = kube::fields;
+
+void add_options(po::options_description& options) {
+  auto add = options.add_options();
+  add("by", po::value<std::vector<std::string>>()->value_name("KEY[=VALUES]"),
+      "a node label to spread over, with values such as a,b or spot:70,on-demand:30; by default the nodes' values; may "
+      "be repeated");
+  add("apply", "create the Balancer, point the HPA at it, and wait until the replicas have moved");
+  add_output_option(options);
+  add_session_options(options);
+}
+
+/// What to do in the files of a tool that would undo the adoption; empty if none would. The field `replicas` goes last,
+/// since a Deployment falls to one replica when its only manager drops that.
+std::string edits_for_tools(Session& session, const json::value& deployment, const std::string& name) {
+  std::string causes;
+  std::string steps = "  - Add the Balancer that this command prints without --apply.\n";
+  for (const Autoscaler& autoscaler : autoscalers_of(session, api::deployment_ref(name))) {
+    steps += fmt::format("  - In HorizontalPodAutoscaler/{}, set {}\n", autoscaler.name, as_yaml(balancer_ref(name)));
+    if (!autoscaler.tool.empty()) {
+      causes = fmt::format("{} manages the HPA's scaleTargetRef", api::quote(autoscaler.tool));
+    }
+  }
+  steps += "  - Deploy that, and wait until the Balancer is Ready.";
+  if (const std::string tool = tool_managing(deployment, "replicas"); !tool.empty()) {
+    causes += fmt::format("{}{} manages the Deployment's replicas", causes.empty() ? "" : " and ", api::quote(tool));
+    steps += fmt::format("\n  - Only then remove spec.replicas from Deployment/{}, before you deploy again.", name);
+  }
+  return causes.empty() ? "" : causes + ", and would undo the change. Make it in the files that you deploy:\n" + steps;
+}
+
+void check_names_are_free(Session& session, const api::Balancer& balancer) {
+  for (const api::Target& target : balancer.spec.targets) {
+    const std::string& name = target.workload.name;
+    const auto found =
+        target.copy ? session.try_fetch({.path = live::deployment_resource().path(session.ns(), name)}) : std::nullopt;
+    const json::value deployment = fields::parse(live::without_managed_fields(found.value_or("{}")));
+    const json::value& labels = fields::member(fields::member(deployment, "metadata"), "labels");
+    if (found && fields::text(labels, api::kCopyOfLabel) != balancer.metadata.key.name) {
+      throw std::runtime_error(fmt::format(
+          "Deployment/{} exists and is no copy; print the Balancer without --apply, and give target {} another name",
+          name, api::quote(target.name)));
+    }
+  }
+}
+
+/// Whether an earlier run has made the Balancer.
+bool is_adopted(Session& session, const api::Balancer& wanted) {
+  const std::string& name = wanted.metadata.key.name;
+  const controller::WorkloadKey original = controller::workload_key({}, api::deployment_ref(name));
+  for (const json::value& object : session.list(live::balancer_resource())) {
+    const api::Balancer stored = api::read_balancer(object);
+    if (stored.metadata.key.name == name && stored.spec.targets == wanted.spec.targets &&
+        stored.spec.policy.proportions == wanted.spec.policy.proportions) {
+      return true;
+    }
+    if (stored.metadata.key.name == name || std::ranges::any_of(stored.spec.targets, [&](const api::Target& target) {
+          return controller::workload_key({}, target.workload) == original;
+        })) {
+      throw std::runtime_error(
+          fmt::format("Balancer/{} already has this Deployment or its name, with other targets; edit that instead",
+                      stored.metadata.key.name));
+    }
+  }
+  return false;
+}
+
+void apply(Session& session, const json::value& manifest) {
+  const api::Balancer wanted = api::read_balancer(manifest);
+  const std::string& name = wanted.metadata.key.name;
+  if (!is_adopted(session, wanted)) {
+    check_names_are_free(session, wanted);
+    session.create(live::balancer_resource(), manifest);
+    announce(fmt::format("Balancer/{} is created, with {} copies", name, wanted.spec.targets.size() - 1));
+  }
+  const auto stored = [&] { return api::read_balancer(session.get(live::balancer_resource(), name)); };
+  // An HPA that scales a Balancer has no effect until a controller serves that.
+  session.wait([&] {
+    std::string awaited = await_controller(stored());
+    if (awaited.empty()) {
+      repoint(session, api::deployment_ref(name), balancer_ref(name));
+    }
+    return awaited;
+  });
+  session.wait([&] {
+    const api::Balancer balancer = stored();
+    fail_if_stalled(balancer);
+    const api::Condition* ready = api::find_condition(balancer.status.conditions, controller::condition::kReady);
+    return ready == nullptr || ready->status ? await_controller(balancer)
+                                             : fmt::format("{}: {}", ready->reason, ready->message);
+  });
+  announce(fmt::format("Deployment/{0} is adopted. `ballast status {0}` shows where it runs.", name));
+}
+
+Exit run(const po::variables_map& flags) {
+  const std::string name =
+      name_operand(flags, {"deployment", "deployments", "deploy", "deployment.apps", "Deployment"});
+  std::vector<Axis> axes = parse_axes(list_flag(flags, "by"));
+  const Format format = output_format(flags) == Format::kJson ? Format::kJson : Format::kYaml;
+  Session session(flags);
+  const json::value deployment = session.get(live::deployment_resource(), name);
+  if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.values.empty(); })) {
+    fill_from_nodes(axes, deployment, session.node_labels());
+  }
+  const json::value manifest = balancer_over(deployment, axes);
+  if (!flags.contains("apply")) {
+    fmt::print("{}", render(manifest, format));
+  } else if (const std::string edits = edits_for_tools(session, deployment, name); !edits.empty()) {
+    throw std::runtime_error(edits);
+  } else {
+    apply(session, manifest);
+  }
+  return Exit::kDone;
+}
+
+}  // namespace
+
+Command adopt_command() {
+  return {.name = "adopt",
+          .summary = "Spread one Deployment over zones or kinds of node, as copies that follow it.",
+          .examples =
+              "  ballast adopt deployment/web --by topology.kubernetes.io/zone > balancer.yaml\n"
+              "  ballast adopt deployment/web --by topology.kubernetes.io/zone \\\n"
+              "    --by karpenter.sh/capacity-type=spot:70,on-demand:30 --apply\n",
+          .add_options = add_options,
+          .run = run,
+          .operand = "deployment/NAME"};
+}
+
+}  // namespace ballast::cmd

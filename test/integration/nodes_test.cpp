@@ -237,6 +237,22 @@ TEST_F(Nodes, ABrokenWatchOfNodesLosesNoPodAndShrinksNothingUntilItHasListedAgai
   AWAIT_EQ(ready("target=b"), 2);
 }
 
+TEST_F(Nodes, ARefusalReleasesNoReplacementUntilItHasLasted) {
+  FaultProxy proxy(plane());
+  add_nodes({"a"}, 2);
+  create_deployments({"a"});
+  start({.replicas = 1, .targets = {"a"}}, {.flags = {"--watch-timeout-sec=15"}, .kubeconfig = proxy.kubeconfig()});
+  cordon(serving_nodes().front());
+  AWAIT_EQ(ready(), 2);
+
+  proxy.refuse("/nodes", 403);
+  proxy.cut("/nodes");
+  AWAIT(daemon().metric("ballast_api_requests_total", {R"(code="403")"}));
+  HOLDS_EQ(sizes(), "2", 2s);
+  AWAIT(daemon().logged("Not watching nodes"));
+  AWAIT_EQ(sizes(), "1");
+}
+
 class QuickToNotice : public Nodes {
  protected:
   QuickToNotice() : Nodes({"--manager-flag", "--node-monitor-grace-period=15s"}) {}

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/boxed.h"
+#include "api/history.h"
 #include "api/object.h"
 #include "api/problem.h"
 #include "api/selector.h"
@@ -166,6 +167,9 @@ struct TargetStatus {
   /// `KEY=VALUE` under `groupBy`, and the Evacuation that matches it. They stand in for what cannot be read.
   std::string group;
   std::string evacuation;
+  /// Its own over its workload's node labels; absent if there are none.
+  Boxed<Labels> labels;
+  bool drained = false;
 
   Replicas size() const { return ready + starting + failing + stuck; }
   /// The most that the workload is known to hold, or to have been asked to.
@@ -209,6 +213,7 @@ struct BalancerStatus {
   std::vector<Condition> conditions;
   /// Only for a Balancer with copies.
   Boxed<ReleaseStatus> release;
+  History history;
 
   bool operator==(const BalancerStatus&) const = default;
 };

@@ -26,6 +26,15 @@ std::optional<std::string_view> value_of(const Labels& labels, std::string_view 
   return found == labels.end() ? std::nullopt : std::optional<std::string_view>(found->second);
 }
 
+std::optional<std::string_view> value_named(const Labels& labels, std::string_view name) {
+  if (const auto exact = value_of(labels, name)) {
+    return exact;
+  }
+  const auto found = std::ranges::find(
+      labels, name, [](const auto& label) { return std::string_view(label.first).substr(label.first.find('/') + 1); });
+  return found == labels.end() ? std::nullopt : std::optional<std::string_view>(found->second);
+}
+
 Labels overlay(Labels over, const Labels& under) {
   over.insert(over.end(), under.begin(), under.end());
   std::ranges::stable_sort(over, {}, kKey);

@@ -10,6 +10,8 @@
 namespace ballast::api {
 
 std::optional<std::string_view> value_of(const Labels& labels, std::string_view key);
+/// The same, or else that of the first key that is `name` behind a prefix, as topology.kubernetes.io/zone is `zone`.
+std::optional<std::string_view> value_named(const Labels& labels, std::string_view name);
 
 /// `over`, and those of `under` whose keys it lacks.
 Labels overlay(Labels over, const Labels& under);

@@ -7,13 +7,13 @@ set_property(SOURCE command.cpp PROPERTY COMPILE_DEFINITIONS BALLAST_VERSION="${
 
 # The binary carries its assets: including ASSET.inc gives the file as a string literal.
 file(GLOB assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     completion/ballast.* simulate/report/*.css simulate/report/*.html)
+     completion/ballast.* report/*.css report/*.html simulate/report/*.html ui/page/*)
 foreach(asset IN LISTS assets)
   file(READ ${asset} text)
   file(CONFIGURE OUTPUT ${asset}.inc CONTENT "R\"asset(@text@)asset\"\n" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
 endforeach()
-set_property(SOURCE completion/completion.cpp simulate/report/report.cpp
+set_property(SOURCE completion/completion.cpp report/page.cpp simulate/report/report.cpp ui/ui.cpp
              PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(ballast main.cpp)

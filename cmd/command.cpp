@@ -8,9 +8,9 @@ namespace ballast::cmd {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      run_command(),           validate_command(), plan_command(),           status_command(), evacuate_command(),
-      adopt_command(),         rollout_command(),  rollout_status_command(), eject_command(),  queues_command(),
-      queues_import_command(), simulate_command(), completion_command(),
+      run_command(),   validate_command(), plan_command(),          status_command(),   history_command(),
+      ui_command(),    evacuate_command(), adopt_command(),         rollout_command(),  rollout_status_command(),
+      eject_command(), queues_command(),   queues_import_command(), simulate_command(), completion_command(),
   };
   return all;
 }

@@ -38,6 +38,8 @@ Command run_command();
 Command validate_command();
 Command plan_command();
 Command status_command();
+Command history_command();
+Command ui_command();
 Command evacuate_command();
 Command adopt_command();
 Command rollout_command();

@@ -70,6 +70,9 @@ void Controller::put_balancer(api::Balancer balancer) {
     // Whatever the server made of our status, writing it again would do no better.
     balancer.status = std::move(record.balancer.status);
   }
+  if (!fresh && balancer.metadata.generation != record.balancer.metadata.generation) {
+    record.edits.add(record.balancer.spec, balancer.spec);
+  }
   record.balancer = std::move(balancer);
   // A bad edit gives up no workload and no memory.
   if (edited && (record.valid() || (fresh && record.balancer.spec.targets.size() <= api::kMaxTargets))) {

@@ -41,6 +41,7 @@ struct ControllerOptions {
   std::function<void()> on_work = [] {};
   std::function<void(const Report&)> on_reconciled = [](const Report&) {};
   std::function<void(const ScaleWrite&, const WriteResult&)> on_scaled = [](const ScaleWrite&, const WriteResult&) {};
+  std::function<void(const api::TurningPoint&)> on_turn = [](const api::TurningPoint&) {};
 };
 
 /// The reconcile loop, with no I/O and no clock of its own: the cluster and the simulator both drive it. Its owner
@@ -88,7 +89,8 @@ class Controller {
   void reconcile(BalancerRecord& record, Lane lane);
   /// Ends a pass over a bad spec.
   void stall(BalancerRecord& record, const api::Problems& problems, std::chrono::steady_clock::time_point began);
-  void publish(BalancerRecord& record, api::BalancerStatus status);
+  /// `whole` is the decision's, if there was one.
+  void publish(BalancerRecord& record, api::BalancerStatus status, std::optional<Replicas> whole = {});
   void adopt(BalancerRecord& record, Replicas replicas);
   void scale(BalancerRecord& record, const api::BalancerSpec& spec, const Survey& survey,
              const policy::Decision& decision, Lane lane);

@@ -5,6 +5,7 @@
 #include "controller/copies/copies.h"
 #include "controller/status/conditions.h"
 #include "controller/status/explain.h"
+#include "controller/status/history.h"
 #include "controller/status/status.h"
 #include "policy/adopt.h"
 
@@ -107,7 +108,9 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   }
   queue_.add_at(record.id, Lane::kDeadline, std::min(seen->wake, stale_since_ ? api::kNever : clock.wake()));
 
-  publish(record, status_after(balancer, spec, *seen, decision, previous, now));
+  api::BalancerStatus status = status_after(balancer, spec, *seen, decision, previous, now);
+  label_targets(record, previous, status);
+  publish(record, std::move(status), decision.whole);
   evacuations_.note(record.id, {balancer, *record.status, spec, &*seen, &decision}, labels);
   options_.on_reconciled({.record = record,
                           .spec = spec,
@@ -132,7 +135,7 @@ void Controller::stall(BalancerRecord& record, const api::Problems& problems, St
   options_.on_reconciled({.record = record, .spec = balancer.spec, .took = Stopwatch::now() - began, .pass = pass_});
 }
 
-void Controller::publish(BalancerRecord& record, api::BalancerStatus status) {
+void Controller::publish(BalancerRecord& record, api::BalancerStatus status, std::optional<Replicas> whole) {
   const api::BalancerStatus& previous = record.status ? *record.status : record.balancer.status;
   for (const api::Condition& raised : status.conditions) {
     const api::Condition* before = api::find_condition(previous.conditions, raised.type);
@@ -141,6 +144,7 @@ void Controller::publish(BalancerRecord& record, api::BalancerStatus status) {
       handler_.record_event(record.balancer.metadata, EventType::kWarning, raised.reason, raised.message, {pass_});
     }
   }
+  extend_history(record, status, whole, options_.on_turn);
   record.status = std::move(status);
   statuses_.review(record);
 }

@@ -10,6 +10,7 @@
 #include "controller/cache/scale_state.h"
 #include "controller/work_queue.h"
 #include "policy/decide.h"
+#include "policy/history/edits.h"
 
 namespace ballast::controller {
 
@@ -26,6 +27,15 @@ struct WorkloadRecord {
   ScaleState scale;
   /// The last that it was known to have; null if none ever were.
   std::shared_ptr<const api::Labels> node_labels;
+};
+
+/// Replicas short, times how long, since the process began.
+struct ShortTally {
+  api::Duration earlier{};
+  Time since{};
+  Replicas short_by = 0;
+
+  api::Duration until(Time now) const { return earlier + short_by * std::max(now - since, api::Duration{}); }
 };
 
 /// Everything that the controller keeps for a Balancer.
@@ -47,6 +57,9 @@ struct BalancerRecord {
   std::optional<Replicas> last_replicas;
   /// How often the evacuation of a target has begun or ended.
   std::int64_t evacuation_changes = 0;
+  /// Those that its history has yet to record.
+  policy::Edits edits;
+  ShortTally time_short;
 
   Time reconciled{};
   /// Scale writes, or the write of `spec.replicas`. It is not reconciled until they end.

@@ -8,6 +8,7 @@
 #include "api/labels.h"
 #include "api/manifest/copy_json.h"
 #include "api/manifest/field.h"
+#include "api/manifest/history_json.h"
 #include "api/manifest/labels_json.h"
 #include "api/validate.h"
 
@@ -142,7 +143,11 @@ TargetStatus read_target_status(const Field& field) {
                       .reset_to = field["resetTo"].integer(),
                       .last_size = field["lastSize"].integer(),
                       .group = field["group"].text().value_or(""),
-                      .evacuation = field["evacuation"].text().value_or("")};
+                      .evacuation = field["evacuation"].text().value_or(""),
+                      .drained = field["drained"].flag().value_or(false)};
+  if (Labels labels = read_labels(field["labels"]); !labels.empty()) {
+    target.labels = Boxed<Labels>(shared(std::move(labels)));
+  }
   // Version 0.1.0 kept an obstacle in `cause`.
   if (target.obstacle.empty() && obstacle_named(target.cause) != Obstacle::kNone) {
     target.obstacle = target.cause;
@@ -163,6 +168,7 @@ BalancerStatus read_status(const Field& field) {
       .conditions = read_conditions(field["conditions"]),
       .release = read_release(field["release"])};
   field["targets"].each_item([&](const Field& item) { status.targets.push_back(read_target_status(item)); });
+  status.history = read_history(field["history"]);
   return status;
 }
 
@@ -191,6 +197,15 @@ boost::json::object write_target_status(const TargetStatus& target) {
     if (count > 0) {
       object[key] = count;
     }
+  }
+  if (target.labels) {
+    boost::json::object& labels = object["labels"].emplace_object();
+    for (const auto& [key, value] : *target.labels) {
+      labels[key] = value;
+    }
+  }
+  if (target.drained) {
+    object["drained"] = true;
   }
   if (target.short_since) {
     object["short"] = target.short_by;
@@ -243,6 +258,9 @@ boost::json::object write_status(const BalancerStatus& status) {
   boost::json::array& targets = object["targets"].emplace_array();
   for (const TargetStatus& target : status.targets) {
     targets.emplace_back(write_target_status(target));
+  }
+  if (!status.history.empty()) {
+    object["history"] = write_history(status.history);
   }
   return object;
 }

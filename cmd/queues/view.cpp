@@ -79,6 +79,8 @@ std::string partition_table(const api::CapacityPool& pool, std::size_t index, bo
   return heading.render(coloured) + '\n' + table.render(coloured, "  ");
 }
 
+}  // namespace
+
 std::vector<std::string> notes_on(const api::CapacityPool& pool) {
   const api::PoolStatus& status = pool.status;
   std::vector<std::string> notes;
@@ -98,8 +100,6 @@ std::vector<std::string> notes_on(const api::CapacityPool& pool) {
   }
   return notes;
 }
-
-}  // namespace
 
 std::string queues_table(const api::CapacityPool& pool, bool coloured) {
   std::string text;

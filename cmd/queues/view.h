@@ -3,11 +3,15 @@
 #include <boost/json/fwd.hpp>
 
 #include <string>
+#include <vector>
 
 #include "api/capacity_pool.h"
 
 // A pool's status, for people and for programs.
 namespace ballast::cmd {
+
+/// What keeps its status from being whole or up to date.
+std::vector<std::string> notes_on(const api::CapacityPool& pool);
 
 /// A tree with bars for each partition.
 std::string queues_table(const api::CapacityPool& pool, bool coloured);

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "cmd/flags.h"
+#include "cmd/report/page.h"
 #include "cmd/simulate/result.h"
 #include "cmd/simulate/scenario.h"
 #include "cmd/term/progress.h"
@@ -61,13 +61,6 @@ sim::Rehearsal play(const sim::Scenario& scenario, std::uint64_t seed) {
     progress.update(
         [&] { return fmt::format("Simulated {} of {}", format_duration(at), format_duration(scenario.duration)); });
   });
-}
-
-void write_report(const std::string& path, const std::string& page) {
-  std::ofstream file(path);
-  if (!(file << page).flush()) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-  }
 }
 
 Exit check_ready(const Simulated& run, api::Replicas least) {

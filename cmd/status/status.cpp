@@ -1,16 +1,15 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/join.hpp>
+#include <boost/json/value.hpp>
 #include <map>
 
 #include "cmd/flags.h"
-#include "cmd/inputs/listing.h"
 #include "cmd/plan/live.h"
+#include "cmd/status/fleet_table.h"
+#include "cmd/status/query.h"
 #include "cmd/status/view.h"
-#include "cmd/term/progress.h"
-#include "cmd/term/text.h"
-#include "controller/cache/relist.h"
-#include "controller/live/api_handler.h"
-#include "controller/live/mirror.h"
+#include "controller/live/clock.h"
 
 namespace ballast::cmd {
 namespace {
@@ -21,57 +20,69 @@ constexpr const char* kClearScreen = "\x1b[H\x1b[J";
 
 void add_options(po::options_description& options) {
   auto add = options.add_options();
-  add("namespace,n", po::value<std::string>()->value_name("NAME"), "the namespace, if not the context's");
-  add("all-namespaces,A", "look in every namespace");
-  add("selector,l", po::value<std::string>()->value_name("LABELS"), "show only the Balancers with these labels");
+  add("wide", "with -A, show each Balancer's targets too");
+  add("problems", "show only the Balancers that are short, covered or in need of a person");
+  add("by", po::value<std::string>()->value_name("LABEL"), "sum the targets by a label, such as zone");
   add("watch,w", "follow changes until interrupted");
-  add_output_option(options);
-  add_cluster_options(options);
+  add_query_options(options);
 }
 
-/// A copy of some of the cluster's Balancers that keeps itself up to date.
-class Balancers {
- public:
-  Balancers(const live::WatchContext& context, const kube::WatchOptions& filter)
-      : feed_(context, live::balancer_resource(), filter,
-              {.put = [this](kube::RawObject object) { put(live::decode_balancer(object)); },
-               .erase = [this](kube::RawObject object) { all_.erase(live::decode_balancer(object).metadata.key); },
-               .mark = [this] { relist_.begin(); },
-               .sweep = [this] { relist_.sweep(all_, [this](const api::ObjectKey& key) { all_.erase(key); }); },
-               .on_health = [] {}}) {
-    Progress progress;
-    while (!context.client.loop().run_until([&] { return is_listed(feed_); }, 100ms)) {
-      progress.update([&] { return "Waiting for " + context.client.config().server; });
+/// What the flags ask to be shown.
+struct Layout {
+  explicit Layout(const po::variables_map& flags)
+      : format(output_format(flags)), problems_only(flags.contains("problems")), by(text_flag(flags, "by")) {
+    const bool wide = flags.contains("wide") || text_flag(flags, "output") == "wide";
+    lines = flags.contains("all-namespaces") && !flags.contains(kOperand) && !wide;
+    if (!flags.contains("by")) {
+      return;
+    }
+    if (const auto fault = api::Requirement{.key = by, .op = api::Operator::kExists}.fault()) {
+      throw UsageError("--by takes a label's key, such as zone, and " + *fault);
+    }
+    if (wide) {
+      throw UsageError("--by sums the targets and --wide lists them; give one of the two");
     }
   }
 
-  using Map = std::map<api::ObjectKey, api::Balancer>;
-  const Map& all() const { return all_; }
-  const kube::Health& health() const { return feed_.health(); }
+  bool shows(const Glance& glance) const { return !problems_only || is_problem(glance.standing); }
 
- private:
-  void put(api::Balancer balancer) {
-    const api::ObjectKey key = balancer.metadata.key;
-    relist_.saw(key);
-    all_[key] = std::move(balancer);
-  }
-
-  Map all_;
-  controller::Relist<api::ObjectKey> relist_;
-  live::Feed feed_;
+  Format format;
+  bool problems_only;
+  std::string by;
+  bool lines = false;
 };
 
-std::string tables_of(const Balancers::Map& balancers) {
+std::string screen_of(const BalancerMap& balancers, const Layout& layout) {
+  std::vector<Glance> fleet = fleet_of(balancers);
+  const bool summed = !layout.by.empty();
+  std::string text = !fleet.empty() && (layout.lines || layout.problems_only || summed) ? summary_of(fleet) + '\n' : "";
+  std::erase_if(fleet, [&](const Glance& glance) { return !layout.shows(glance); });
+  if (summed && layout.format != Format::kTable) {
+    return render(to_json(sum_by(fleet, layout.by)), layout.format);
+  }
+  if (layout.format != Format::kTable) {
+    // Programs get them by name.
+    std::ranges::sort(fleet, {}, [](const Glance& glance) { return std::tie(glance.balancer->metadata.key); });
+    boost::json::array list;
+    for (const Glance& glance : fleet) {
+      list.push_back(status_json(*glance.balancer));
+    }
+    return render(std::move(list), layout.format);
+  }
   const bool coloured = takes_colour(stdout);
-  std::string text;
-  for (const auto& [key, balancer] : balancers) {
-    text += (text.empty() ? "" : "\n") + status_table(balancer, live::wall_clock(), coloured);
+  if (!fleet.empty() && (summed || layout.lines)) {
+    return text + '\n' +
+           (summed ? sums_table(sum_by(fleet, layout.by), layout.by, coloured)
+                   : fleet_table(fleet, live::wall_clock(), coloured));
+  }
+  for (const Glance& glance : fleet) {
+    text += (text.empty() ? "" : "\n") + status_table(*glance.balancer, live::wall_clock(), coloured);
   }
   return text;
 }
 
 /// Upstream's CRD stores no counts by target, so the controller's own steps work them out from the pods.
-void count_where_none_are_stored(Balancers::Map& balancers, const kube::Config& config) {
+void count_where_none_are_stored(BalancerMap& balancers, const kube::Config& config) {
   Inputs uncounted;
   for (const auto& [key, balancer] : balancers) {
     if (!balancer.status.observed_generation && !balancer.metadata.deleting && !api::has_errors(balancer.problems)) {
@@ -98,31 +109,42 @@ void count_where_none_are_stored(Balancers::Map& balancers, const kube::Config& 
   }
 }
 
-void print_once(Balancers::Map balancers, const kube::Config& config, Format format) {
-  count_where_none_are_stored(balancers, config);
-  if (format == Format::kTable) {
-    return fmt::print("{}", tables_of(balancers));
+void warn_if_unlabelled(const BalancerMap& balancers, const std::string& key) {
+  const std::vector<Glance> fleet = fleet_of(balancers);
+  if (const std::vector<LabelSum> sums = sum_by(fleet, key); sums.size() == 1 && !sums.front().value) {
+    const std::string keys = boost::join(label_keys(fleet), ", ");
+    print_line(stderr, Text(fmt::format("warning: no target has the label {}{}{}", api::quote(key),
+                                        keys.empty() ? "" : "; they have ", keys),
+                            Colour::kYellow));
   }
-  boost::json::array list;
-  for (const auto& [key, balancer] : balancers) {
-    list.push_back(status_json(balancer));
-  }
-  fmt::print("{}", render(std::move(list), format));
 }
 
-/// Follows Balancers: a terminal is redrawn, and anything else gets each one that has changed.
+void print_once(BalancerMap balancers, const kube::Config& config, const Layout& layout) {
+  count_where_none_are_stored(balancers, config);
+  fmt::print("{}", screen_of(balancers, layout));
+  if (!layout.by.empty()) {
+    warn_if_unlabelled(balancers, layout.by);
+  }
+}
+
+/// Follows Balancers: a terminal is redrawn, and anything else gets each one that has changed, or the new sums.
 class Follower {
  public:
-  Follower(const Balancers& balancers, Format format) : balancers_(balancers), format_(format) {}
+  Follower(const Watched<api::Balancer>& balancers, const Layout& layout) : balancers_(balancers), layout_(layout) {}
 
   void update() {
-    const kube::Health& health = balancers_.health();
-    const bool lost = health.failure != kube::Failure::kNone && health.failure != kube::Failure::kExpired;
-    const Text warning(lost ? "This may be out of date: " + health.message : "", Colour::kRed);
-    if (format_ == Format::kTable && is_terminal(stdout)) {
-      redraw(tables_of(balancers_.all()) + (lost ? warning.render(takes_colour(stdout)) + '\n' : ""));
+    const bool lost = balancers_.is_failing();
+    const Text warning(lost ? "This may be out of date: " + balancers_.feed().health().message : "", Colour::kRed);
+    if (layout_.format == Format::kTable && is_terminal(stdout)) {
+      if (is_news(screen_of(balancers_.all(), layout_) + (lost ? warning.render(takes_colour(stdout)) + '\n' : ""))) {
+        fmt::print("{}{}", kClearScreen, screen_);
+      }
     } else {
-      print_changes();
+      if (layout_.by.empty()) {
+        print_changes();
+      } else if (is_news(screen_of(balancers_.all(), layout_))) {
+        print(screen_);
+      }
       if (!std::exchange(lost_, lost) && lost) {
         print_line(stderr, warning);
       }
@@ -131,12 +153,7 @@ class Follower {
   }
 
  private:
-  void redraw(std::string screen) {
-    if (screen != screen_) {
-      screen_ = std::move(screen);
-      fmt::print("{}{}", kClearScreen, screen_);
-    }
-  }
+  bool is_news(const std::string& screen) { return std::exchange(screen_, screen) != screen; }
 
   void print_changes() {
     std::erase_if(shown_, [&](const auto& entry) {
@@ -144,8 +161,10 @@ class Follower {
       if (balancers_.all().contains(key)) {
         return false;
       }
-      print({{"namespace", key.ns}, {"name", key.name}, {"deleted", true}},
-            printable(key.to_string()) + " is deleted\n");
+      if (entry.second.in_view) {
+        print({{"namespace", key.ns}, {"name", key.name}, {"deleted", true}},
+              printable(key.to_string()) + " is deleted\n");
+      }
       return true;
     });
     for (const auto& [key, balancer] : balancers_.all()) {
@@ -153,83 +172,63 @@ class Follower {
       if (std::exchange(shown.version, balancer.metadata.resource_version) == balancer.metadata.resource_version) {
         continue;
       }
+      const Glance glance = glance_at(balancer);
+      // One whose problem has ended is shown once more, to say so.
+      if (const bool was_in_view = std::exchange(shown.in_view, layout_.shows(glance));
+          !was_in_view && !shown.in_view) {
+        continue;
+      }
       if (boost::json::value status = status_json(balancer); status != shown.status) {
         shown.status = std::move(status);
-        print(shown.status, status_table(balancer, live::wall_clock(), /*coloured=*/false));
+        print(shown.status,
+              layout_.lines ? glance_line(glance) : status_table(balancer, live::wall_clock(), /*coloured=*/false));
       }
     }
   }
 
   void print(const boost::json::value& value, const std::string& table) const {
-    if (format_ == Format::kTable) {
-      fmt::print("{} {}\n", api::format_time(live::wall_clock()), table);
+    print(layout_.format == Format::kTable ? table : render(value, layout_.format));
+  }
+
+  void print(const std::string& text) const {
+    if (layout_.format == Format::kTable) {
+      fmt::print("{} {}", api::format_time(live::wall_clock()), text);
+      fmt::print("{}", layout_.lines && layout_.by.empty() ? "" : "\n");
     } else {
-      fmt::print("{}{}", format_ == Format::kYaml ? "---\n" : "", render(value, format_));
+      fmt::print("{}{}", layout_.format == Format::kYaml ? "---\n" : "", text);
     }
   }
 
   struct Shown {
     std::string version;
     boost::json::value status;
+    bool in_view = false;
   };
 
-  const Balancers& balancers_;
-  Format format_;
+  const Watched<api::Balancer>& balancers_;
+  const Layout& layout_;
   std::map<api::ObjectKey, Shown> shown_;
   std::string screen_;
   bool lost_ = false;
 };
 
-void follow(kube::Loop& loop, const Balancers& balancers, Format format) {
+void follow(kube::Loop& loop, const Watched<api::Balancer>& balancers, const Layout& layout) {
   bool interrupted = false;
   loop.on_termination([&] { interrupted = true; });
-  Follower follower(balancers, format);
+  Follower follower(balancers, layout);
   // Drawing at intervals merges bursts of changes, and keeps the ages current.
   do {
     follower.update();
   } while (!loop.run_until([&] { return interrupted; }, 200ms));
 }
 
-std::string suggest_name(const live::WatchContext& context, const std::string& name) {
-  const Balancers others(context, {});
-  std::vector<std::string_view> names;
-  for (const auto& [key, balancer] : others.all()) {
-    names.emplace_back(key.name);
-  }
-  return api::suggest(name, names);
-}
-
-kube::WatchOptions filter_in(const po::variables_map& flags) {
-  const std::string name = text_flag(flags, kOperand);
-  if (flags.contains(kOperand) && !api::is_dns_subdomain(name)) {
-    throw UsageError(api::quote(name) +
-                     " cannot be the name of a Balancer; give the name alone, and a namespace with -n");
-  }
-  return {.label_selector = selector_flag(flags), .field_selector = name.empty() ? "" : "metadata.name=" + name};
-}
-
 Exit run(const po::variables_map& flags) {
-  const Format format = output_format(flags);
-  const kube::WatchOptions filter = filter_in(flags);
-  kube::Loop loop;
-  kube::Client client(loop, cluster_config(flags));
-  const live::WatchContext context{
-      .client = client,
-      .ns = flags.contains("all-namespaces") ? "" : namespace_choice(flags, client.config().context_namespace).name};
-  const Balancers balancers(context, filter);
-
-  if (balancers.all().empty()) {
-    const std::string where = context.ns.empty() ? "any namespace" : "namespace " + api::quote(context.ns);
-    if (const std::string name = text_flag(flags, kOperand); !name.empty() && !flags.contains("watch")) {
-      throw std::runtime_error(
-          fmt::format("no Balancer {} was found in {}{}", api::quote(name), where, suggest_name(context, name)));
-    }
-    print_line(stderr, "No Balancers were found in " + where + ".");
-  }
+  const Layout layout(flags);
+  BalancerQuery query(flags, /*may_appear=*/flags.contains("watch"));
   if (flags.contains("watch")) {
-    follow(loop, balancers, format);
+    follow(query.client().loop(), query.balancers(), layout);
   } else {
-    print_once(balancers.all(), client.config(), format);
+    print_once(query.balancers().all(), query.client().config(), layout);
   }
   return Exit::kDone;
 }
@@ -242,6 +241,8 @@ Command status_command() {
           .examples =
               "  ballast status\n"
               "  ballast status web -n shop --watch\n"
+              "  ballast status -A --problems\n"
+              "  ballast status -A --by zone\n"
               "  ballast status -A -o json\n",
           .add_options = add_options,
           .run = run,

@@ -19,7 +19,20 @@ constexpr BarPart kReady{.glyph = "█", .colour = Colour::kGreen};
 constexpr BarPart kStarting{.glyph = "▒", .colour = Colour::kYellow};
 constexpr BarPart kStuck{.glyph = "×", .colour = Colour::kRed};
 
-/// In the largest unit of which there are at least two, as kubectl gives ages.
+/// What the spec says of a target that would otherwise look forgotten.
+std::string role_of(const api::BalancerSpec& spec, api::TargetStatus status) {
+  const auto target = std::ranges::find(spec.targets, status.name, &api::Target::name);
+  if (target == spec.targets.end()) {
+    return {};
+  }
+  // An older CRD does not store it.
+  status.drained = target->drain;
+  const std::string emptying = emptying_of(status);
+  return emptying.empty() && target->standby ? "standby" : emptying;
+}
+
+}  // namespace
+
 std::string age(api::Duration duration) {
   for (const auto& [unit, letter] : {std::pair<api::Duration, char>{24h, 'd'}, {1h, 'h'}, {1min, 'm'}}) {
     if (duration >= 2 * unit) {
@@ -29,32 +42,31 @@ std::string age(api::Duration duration) {
   return fmt::format("{}s", std::max<std::int64_t>(duration / 1s, 0));
 }
 
-Text pods_bar(const api::TargetStatus& target, api::Replicas largest) {
+Text pods_bar(const PodCounts& pods, api::Replicas full, std::int64_t width) {
   std::array parts{kReady, kStarting, kStuck};
-  parts[0].count = target.ready;
-  parts[1].count = target.starting;
-  parts[2].count = target.failing + target.stuck;
-  return bar(parts, largest);
+  parts[0].count = pods.ready;
+  parts[1].count = pods.starting;
+  parts[2].count = pods.stuck;
+  return bar(parts, full, width);
 }
 
-/// What the spec says of a target that would otherwise look forgotten.
-std::string role_of(const api::BalancerSpec& spec, const api::TargetStatus& status) {
-  const auto target = std::ranges::find(spec.targets, status.name, &api::Target::name);
-  if (target == spec.targets.end()) {
-    return {};
+std::string emptying_of(const api::TargetStatus& target) {
+  if (target.drained) {
+    return target.size() > 0 ? "draining" : "drained";
   }
-  if (target->drain) {
-    return status.size() > 0 ? "draining" : "drained";
+  if (!target.evacuation.empty()) {
+    return (target.size() > 0 ? "being evacuated by " : "evacuated by ") + target.evacuation;
   }
-  if (!status.evacuation.empty()) {
-    return (status.size() > 0 ? "being evacuated by " : "evacuated by ") + status.evacuation;
-  }
-  return target->standby ? "standby" : "";
+  return {};
+}
+
+bool is_recovering(const api::TargetStatus& target) {
+  return target.short_since && target.stuck == 0 && target.ready > target.capacity.value_or(0);
 }
 
 Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, api::Time now) {
   std::string cause = target.cause;
-  const bool recovering = target.short_since && target.stuck == 0 && target.ready > target.capacity.value_or(0);
+  const bool recovering = is_recovering(target);
   if (recovering) {
     cause = fmt::format("recovering from being {} short{}{}", target.short_by, cause.empty() ? "" : ": ", cause);
   } else if (target.short_since) {
@@ -82,6 +94,8 @@ Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, a
   return Text(duty, Colour::kCyan) + (duty.empty() || cause.empty() ? "" : "; ") +
          Text(cause, recovering ? Colour::kYellow : Colour::kRed);
 }
+
+namespace {
 
 /// Such as `1f0c2a9e Updating`; empty for a target that is in no release.
 Text version_of(const api::ReleaseStatus& release, const std::string& name) {
@@ -120,7 +134,7 @@ Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& st
                           count(target.ready, kReady),
                           count(target.starting, kStarting),
                           count(target.stuck, kStuck),
-                          pods_bar(target, largest),
+                          pods_bar(PodCounts(target), largest),
                           remark_on(spec, target, now)};
     if (status.release) {
       row.insert(row.end() - 1, version_of(*status.release, target.name));
@@ -160,7 +174,8 @@ std::vector<Text> troubles_of(const api::BalancerStatus& status, api::Time now) 
   return lines;
 }
 
-/// What keeps the status from being whole or up to date; empty if nothing does.
+}  // namespace
+
 std::string caveat_of(const api::Balancer& balancer) {
   const api::BalancerStatus& status = balancer.status;
   if (status.conditions.empty()) {
@@ -175,22 +190,24 @@ std::string caveat_of(const api::Balancer& balancer) {
   return {};
 }
 
-}  // namespace
-
-std::string status_table(const api::Balancer& balancer, api::Time now, bool coloured) {
-  const api::BalancerStatus& status = balancer.status;
-  std::vector<Text> lines = troubles_of(status, now);
-  if (status.missing > 0) {
-    lines.emplace_back(fmt::format("The targets' minimums add {} to spec.replicas.", status.missing));
+std::vector<Text> notes_on(const api::Balancer& balancer, api::Time now) {
+  std::vector<Text> lines = troubles_of(balancer.status, now);
+  if (balancer.status.missing > 0) {
+    lines.emplace_back(fmt::format("The targets' minimums add {} to spec.replicas.", balancer.status.missing));
   }
   if (const std::string caveat = caveat_of(balancer); !caveat.empty()) {
     lines.emplace_back(caveat, Colour::kYellow);
   }
+  return lines;
+}
+
+std::string status_table(const api::Balancer& balancer, api::Time now, bool coloured) {
+  const api::BalancerStatus& status = balancer.status;
   std::string text = heading_of(balancer).render(coloured) + '\n';
   if (!status.targets.empty()) {
     text += targets_table(balancer.spec, status, now).render(coloured, "  ");
   }
-  for (const Text& line : lines) {
+  for (const Text& line : notes_on(balancer, now)) {
     text += "  " + line.render(coloured) + '\n';
   }
   return text;

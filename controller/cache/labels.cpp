@@ -45,6 +45,21 @@ api::Problems apply_labels(api::BalancerSpec& spec, std::span<const policy::Targ
   return problems;
 }
 
+void label_targets(const BalancerRecord& record, const api::BalancerStatus& previous, api::BalancerStatus& status) {
+  using Shared = api::Boxed<api::Labels>;
+  for (std::size_t i = 0; i < status.targets.size(); ++i) {
+    const api::Target& target = record.balancer.spec.targets[i];
+    Shared labels(record.workloads[i]->node_labels);
+    if (const api::TargetStatus* before = labels ? nullptr : status_of(target, previous)) {
+      labels = before->labels;
+    }
+    if (!target.labels.empty()) {
+      labels = Shared(api::shared(labels ? api::overlay(target.labels, *labels) : target.labels));
+    }
+    status.targets[i].labels = labels && !labels->empty() ? labels : Shared();
+  }
+}
+
 std::string group_of(const api::BalancerSpec& spec, const api::Target& target) {
   const std::optional<std::string_view> value = api::value_of(target.labels, spec.policy.group_by);
   return value ? fmt::format("{}={}", spec.policy.group_by, *value) : "";

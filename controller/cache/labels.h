@@ -20,6 +20,9 @@ const api::TargetStatus* status_of(const api::Target& target, const api::Balance
 api::Problems apply_labels(api::BalancerSpec& spec, std::span<const policy::TargetLabels> labels,
                            std::span<const policy::TargetView> views, const api::BalancerStatus& previous);
 
+/// Gives each target of `status` its labels. One whose workload is unread keeps those of `previous` under its own.
+void label_targets(const BalancerRecord& record, const api::BalancerStatus& previous, api::BalancerStatus& status);
+
 /// `KEY=VALUE`; empty if it is in no group.
 std::string group_of(const api::BalancerSpec& spec, const api::Target& target);
 

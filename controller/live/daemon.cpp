@@ -93,7 +93,8 @@ class Daemon {
                   if (result.outcome == controller::Outcome::kDone) {
                     metrics_.count_operations(write);
                   }
-                }};
+                },
+            .on_turn = [this](const api::TurningPoint& point) { metrics_.count_turn(point); }};
   }
 
   controller::PoolStatusWriter pool_status_writer() {

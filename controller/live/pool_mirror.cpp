@@ -14,15 +14,6 @@ using namespace std::chrono_literals;
 /// A pool that is applied with its first claimant shows within this.
 constexpr auto kPoolLag = 2s;
 
-api::CapacityPool decode_pool(kube::RawObject object) {
-  boost::json::monotonic_resource arena;
-  api::CapacityPool pool = api::read_pool(boost::json::parse(object.bytes, &arena));
-  if (pool.metadata.key.name.empty()) {
-    throw kube::DecodeError("a CapacityPool has no name");
-  }
-  return pool;
-}
-
 void log_if_newly_invalid(const api::CapacityPool& pool, const controller::PoolRecords& known) {
   const auto before = known.find(pool.metadata.key.name);
   if (api::has_errors(pool.problems) && (before == known.end() || before->second.pool.problems != pool.problems)) {
@@ -38,6 +29,15 @@ const kube::Resource& pool_resource() {
   static const kube::Resource resource{
       .group = std::string(api::kGroup), .version = "v1alpha1", .plural = "capacitypools"};
   return resource;
+}
+
+api::CapacityPool decode_pool(kube::RawObject object) {
+  boost::json::monotonic_resource arena;
+  api::CapacityPool pool = api::read_pool(boost::json::parse(object.bytes, &arena));
+  if (pool.metadata.key.name.empty()) {
+    throw kube::DecodeError("a CapacityPool has no name");
+  }
+  return pool;
 }
 
 std::optional<std::vector<api::CapacityPool>> list_pools(kube::Client& client) {

@@ -10,6 +10,9 @@ namespace ballast::live {
 
 const kube::Resource& pool_resource();
 
+/// Throws a std::exception if the bytes are not JSON, or not a named object.
+api::CapacityPool decode_pool(kube::RawObject object);
+
 /// Lists them once, as kube::list_once does. None if the cluster lacks their CRD; throws on any other failure.
 std::optional<std::vector<api::CapacityPool>> list_pools(kube::Client& client);
 

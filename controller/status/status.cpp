@@ -76,6 +76,7 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     status.targets.push_back(target_status(spec.targets[i], survey.notes[i], target));
     status.targets.back().group = group_of(spec, spec.targets[i]);
     status.targets.back().evacuation = spec.targets[i].evacuation;
+    status.targets.back().drained = spec.targets[i].drain;
     status.targets.back().reset_to = survey.views[i].reset_to;
     if (survey.notes[i].obstacle == Obstacle::kUnreadable) {
       status.targets.back().last_size = last_size(status.targets.back(), previous);

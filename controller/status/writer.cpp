@@ -15,8 +15,17 @@ bool is_stored(const BalancerRecord& record) {
   if (!record.status) {
     return true;
   }
-  return record.stores_full_status() ? *record.status == record.balancer.status
-                                     : pruned(*record.status) == record.balancer.status;
+  const api::BalancerStatus& stored = record.balancer.status;
+  if (!record.stores_full_status()) {
+    return pruned(*record.status) == stored;
+  }
+  if (record.status->history == stored.history) {
+    return *record.status == stored;
+  }
+  // History is worth no write of its own. It goes with the next.
+  api::BalancerStatus rest = *record.status;
+  rest.history = stored.history;
+  return rest == stored;
 }
 
 }  // namespace

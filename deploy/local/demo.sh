@@ -214,9 +214,14 @@ echo "$dim\$ kubectl get events$plain"
 kubectl get events --field-selector involvedObject.kind=Balancer,involvedObject.name=web --no-headers \
   --output custom-columns=REASON:.reason,MESSAGE:.message
 show_metrics 'operations|target_ready'
+echo "$dim\$ ballast history$plain"
+"$build/ballast" history
 
 if [[ $keep == --keep ]]; then
-  heading "It stays up until you press Ctrl-C. In another terminal, try:"
+  port=$("$here/control-plane.sh" free-port)
+  setpriv --pdeathsig KILL "$build/ballast" ui --port "$port" >"$plane/ui.log" 2>&1 &
+  children+=($!)
+  heading "It stays up until you press Ctrl-C. Watch it at http://127.0.0.1:$port/ and, in another terminal, try:"
   cat <<END
   export KUBECONFIG=$KUBECONFIG PATH=$plane/bin:$build:\$PATH
   kubectl scale balancer web --replicas 15

@@ -11,7 +11,7 @@ build=(ccache cmake g++ ninja-build
 package=("${build[@]}" ca-certificates dpkg-dev file make)
 image=("${package[@]}" buildah uidmap)
 demo=("${build[@]}" ca-certificates curl jq openssl)
-test=("${demo[@]}" "${image[@]}" chromium fish git libbenchmark-dev libgmock-dev libgtest-dev lua5.1 prometheus umoci zsh)
+test=("${demo[@]}" "${image[@]}" chromium chromium-driver fish git libbenchmark-dev libgmock-dev libgtest-dev lua5.1 prometheus umoci zsh)
 
 case ${1:-} in
   build) wanted=("${build[@]}") ;;

@@ -23,6 +23,93 @@ tests:
   - {alertname: BallastFallbackActive, eval_time: 35m}
   - {alertname: BallastStalled, eval_time: 30m}
 
+- name: a service has nothing Ready, another is far short, and two are neither
+  interval: 1m
+  input_series:
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 6x10
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 0x7 6x2
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 8x10
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 2x7 8x2
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="half"}
+    values: 8x10
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="half"}
+    values: 4x10
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="idle"}
+    values: 0x10
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="idle"}
+    values: 0x10
+  alert_rule_test:
+  - {alertname: BallastNothingReady, eval_time: 2m}
+  - alertname: BallastNothingReady
+    eval_time: 3m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: web, severity: critical}
+      exp_annotations:
+        summary: shop/web has none of its 6 replicas Ready
+        runbook_url: docs/runbook.md#ballastnothingready
+  - {alertname: BallastFarShort, eval_time: 4m}
+  - alertname: BallastFarShort
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: cart, severity: critical}
+      exp_annotations:
+        summary: shop/cart has 25% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+  - {alertname: BallastNothingReady, eval_time: 8m}
+  - {alertname: BallastFarShort, eval_time: 8m}
+
+- name: a zone that fails for many is one page, and a few failures in a large or a small one are none
+  interval: 1m
+  input_series:
+  - series: ballast_zone_balancers{job="ballast", instance="one", zone="a"}
+    values: 50x40
+  - series: ballast_zone_failing_balancers{job="ballast", instance="one", zone="a"}
+    values: 48x35 0x4
+  - series: ballast_zone_balancers{job="ballast", instance="one", zone="large"}
+    values: 1000x40
+  - series: ballast_zone_failing_balancers{job="ballast", instance="one", zone="large"}
+    values: 20x40
+  - series: ballast_zone_balancers{job="ballast", instance="one", zone="small"}
+    values: 2x40
+  - series: ballast_zone_failing_balancers{job="ballast", instance="one", zone="small"}
+    values: 2x40
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 8x40
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 2x40
+  - series: ballast_target_cause{job="ballast", instance="one", namespace="shop", balancer="web", target="t", zone="a", cause="NodeLost"}
+    values: 1x40
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 8x40
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 2x40
+  - series: ballast_target_cause{job="ballast", instance="one", namespace="shop", balancer="cart", target="t", zone="large", cause="NodeLost"}
+    values: 1x40
+  - series: ballast_balancer_condition{job="ballast", instance="one", namespace="shop", balancer="web", condition="Fallback"}
+    values: 1x40
+  alert_rule_test:
+  - {alertname: BallastZoneFailing, eval_time: 1m}
+  - alertname: BallastZoneFailing
+    eval_time: 2m
+    exp_alerts:
+    - exp_labels: {job: ballast, zone: a, severity: critical}
+      exp_annotations:
+        summary: a is failing for 48 Balancers
+        runbook_url: docs/runbook.md#ballastzonefailing
+  - alertname: BallastFarShort
+    eval_time: 10m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: cart, severity: critical}
+      exp_annotations:
+        summary: shop/cart has 25% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+  - {alertname: BallastFallbackActive, eval_time: 33m}
+  - {alertname: BallastZoneFailing, eval_time: 36m}
+
 - name: short fallbacks do not add up
   interval: 1m
   input_series:

@@ -8,6 +8,7 @@
 #include <boost/json/parse.hpp>
 
 #include "api/file.h"
+#include "test/integration/harness/evacuation.h"
 #include "test/integration/harness/harness.h"
 #include "test/integration/harness/release.h"
 #include "test/integration/harness/roomy_pool.h"
@@ -128,8 +129,10 @@ TEST_F(Monitoring, EveryDashboardQueryReturnsDataAndAnOutageRaisesItsAlert) {
   const Prometheus prometheus(daemon());
   AWAIT_EQ(prometheus.query(expand(R"(ALERTS{alertname="BallastFallbackActive", namespace="$namespace"})")).size(), 1U);
   AWAIT(prometheus.query(R"(ALERTS{alertname="BallastNoLeader"})").empty());
-  // A quantile needs a reconcile between two scrapes.
-  patch(kBalancers, "web", "spec: {replicas: 6}");
+  // The quantiles need a reconcile and a shortfall between two scrapes.
+  set_zone("b", {.start_delay = 1s});
+  kubectl({"delete", "pods", "--selector=target=b", "--wait=false"});
+  const LocalEvacuation evacuation(*this, "zone: c");
 
   const Json dashboard = yaml(text_at(rendered("ConfigMap", {"--set=dashboard.enabled=true"}), "/data/ballast.json"));
   expect_variables_to_have_values(prometheus, dashboard);

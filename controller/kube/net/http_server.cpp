@@ -33,6 +33,16 @@ Endpoint parse_address(std::string_view address) {
   return {authority->host_address(), std::string(authority->port())};
 }
 
+/// On any port, since a tunnel may change that.
+bool names_loopback(std::string_view host) {
+  const auto authority = boost::urls::parse_authority(host);
+  if (!authority || authority->has_userinfo()) {
+    return false;
+  }
+  const std::string_view name = authority->encoded_host();
+  return name == "127.0.0.1" || name == "[::1]" || boost::beast::iequals(name, "localhost");
+}
+
 /// An HttpReply's `body`, and then each piece that its `more` gives.
 struct ReplyBody {
   using value_type = HttpReply;
@@ -100,7 +110,7 @@ class HttpServer::Impl {
   Impl(Loop& loop, std::string_view address, HttpHandler handler, HttpServerOptions options)
       : loop_(loop),
         handler_(std::move(handler)),
-        options_(options),
+        options_(std::move(options)),
         listener_(loop, parse_address(address), [this](std::unique_ptr<Socket> socket) { accept(std::move(socket)); }) {
   }
 
@@ -179,6 +189,10 @@ class HttpServer::Impl {
 
   void serve(const SessionPtr& session) {
     const auto& request = session->parser.get();
+    if (options_.loopback_hosts_only && !names_loopback(request[http::field::host])) {
+      reply(session, {.code = 403, .body = "only the hosts 127.0.0.1, [::1] and localhost are served\n"});
+      return;
+    }
     if (request.method() != http::verb::get && request.method() != http::verb::head) {
       session->response.set(http::field::allow, "GET, HEAD");
       reply(session, {.code = 405, .body = "only GET and HEAD are served\n"});
@@ -201,6 +215,9 @@ class HttpServer::Impl {
     auto& response = session->response;
     response.result(answer.code);
     response.set(http::field::content_type, answer.content_type);
+    for (const auto& [name, value] : options_.headers) {
+      response.set(name, value);
+    }
     response.keep_alive(false);
     if (!answer.more) {
       response.content_length(answer.body.size());
@@ -241,7 +258,7 @@ class HttpServer::Impl {
 };
 
 HttpServer::HttpServer(Loop& loop, std::string_view address, HttpHandler handler, HttpServerOptions options)
-    : impl_(std::make_unique<Impl>(loop, address, std::move(handler), options)) {}
+    : impl_(std::make_unique<Impl>(loop, address, std::move(handler), std::move(options))) {}
 HttpServer::~HttpServer() = default;
 std::uint16_t HttpServer::port() const { return impl_->port(); }
 

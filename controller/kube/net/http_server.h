@@ -7,6 +7,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "controller/kube/net/loop.h"
 
@@ -34,9 +36,13 @@ struct HttpServerOptions {
   std::uint32_t max_header_bytes = 8192;
   /// For a whole request to arrive, and for each piece of a reply to be taken.
   Duration timeout = std::chrono::seconds(10);
+  /// Refuses a request whose Host is not a name of loopback, as a page from elsewhere sends after rebinding its name.
+  bool loopback_hosts_only = false;
+  /// Sent with every reply.
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
-/// A small plain-HTTP server for metrics and health probes.
+/// A small plain-HTTP server for metrics, health probes and a local page.
 class HttpServer {
  public:
   /// `address` is like `:8080` (every interface), `127.0.0.1:0` or `[::1]:80`. Throws std::invalid_argument if it is

@@ -6,9 +6,11 @@
 
 #include <array>
 
+#include "api/turning_point.h"
 #include "controller/live/metrics/evacuation_series.h"
 #include "controller/live/metrics/pool_series.h"
 #include "controller/live/metrics/series.h"
+#include "controller/live/metrics/zone_series.h"
 
 namespace ballast::live {
 namespace {
@@ -51,6 +53,13 @@ struct Metrics::Impl {
       family("ballast_api_requests_total", "Requests to the API server. The code is 0 where no answer came.");
   std::map<std::pair<kube::Verb, int>, Counter*> requests_by_label;
   Counters& restarts = family("ballast_watch_restarts_total", "Times a watch was opened again.");
+  Counters& turns = family("ballast_turning_points_total", "Turning points added to Balancers' histories.");
+  prometheus::Histogram& times_to_cover =
+      prometheus::BuildHistogram()
+          .Name("ballast_time_to_cover_seconds")
+          .Help("How long a Balancer was short, each time that it became whole again.")
+          .Register(registry)
+          .Add({}, prometheus::Histogram::BucketBoundaries{2, 5, 10, 20, 30, 60, 90, 120, 300, 600, 1800, 3600});
   prometheus::Histogram& durations =
       prometheus::BuildHistogram()
           .Name("ballast_reconcile_duration_seconds")
@@ -61,6 +70,9 @@ struct Metrics::Impl {
 
 Metrics::Metrics(std::string_view version) : impl_(std::make_unique<Impl>()) {
   impl_->version = version;
+  for (std::size_t turn = 0; turn < api::kTurns; ++turn) {
+    impl_->turns.Add({{"event", std::string(to_string(static_cast<api::Turn>(turn)))}});
+  }
   for (const char* resource : {"pods", "balancers.balancer.x-k8s.io"}) {
     for (const kube::Restart why : {kube::Restart::kRenewal, kube::Restart::kResume, kube::Restart::kRelist}) {
       impl_->restarts.Add({{"resource", resource}, {"reason", std::string(to_string(why))}});
@@ -88,6 +100,13 @@ void Metrics::count_operations(const controller::ScaleWrite& write) {
 void Metrics::count_scale_write(controller::Outcome outcome) {
   // To an operator a refusal is a failure like any other, and shares its counter, which is the last.
   impl_->scale_writes.at(static_cast<std::size_t>(std::min(outcome, controller::Outcome::kRefused)))->Increment();
+}
+
+void Metrics::count_turn(const api::TurningPoint& point) {
+  impl_->turns.Add({{"event", std::string(to_string(point.turn))}}).Increment();
+  if (point.ends_shortfall()) {
+    impl_->times_to_cover.Observe(static_cast<double>(point.short_for->count()));
+  }
 }
 
 void Metrics::count_request(kube::Verb verb, int code) {
@@ -130,6 +149,7 @@ kube::HttpReply Metrics::scrape(const controller::Controller& controller, const 
   serialize(impl_->registry.Collect(), reply.body);
   serialize(pool_series(controller.pools()), reply.body);
   serialize(evacuation_series(controller.evacuations()), reply.body);
+  serialize(zone_series(controller.balancers()), reply.body);
   serialize(process_series(), reply.body);
   return reply;
 }

@@ -31,6 +31,7 @@ class Metrics {
   void count_reconcile(const controller::Report& report);
   void count_operations(const controller::ScaleWrite& write);
   void count_scale_write(controller::Outcome outcome);
+  void count_turn(const api::TurningPoint& point);
   void count_request(kube::Verb verb, int code);
   void count_watch_restart(const std::string& resource, kube::Restart why);
 

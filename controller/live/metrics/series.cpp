@@ -10,8 +10,10 @@
 
 #include "api/copies.h"
 #include "api/text.h"
+#include "controller/live/metrics/zone_series.h"
 #include "controller/live/mirror.h"
 #include "controller/status/conditions.h"
+#include "policy/history/turns.h"
 
 namespace ballast::live {
 namespace {
@@ -50,6 +52,13 @@ void spec_replicas(Samples& out, const BalancerRecord& record) {
   add(out, record, record.balancer.spec.replicas.value_or(0));
 }
 
+/// A Balancer whose spec has always been bad was never counted, and must not pass for one with nothing Ready.
+void ready_replicas(Samples& out, const BalancerRecord& record) {
+  if (!record.status->targets.empty()) {
+    add(out, record, record.status->ready_replicas);
+  }
+}
+
 void conditions(Samples& out, const BalancerRecord& record) {
   using namespace controller::condition;
   for (const std::string_view type : {kReady, kStalled, kFallback, kContested, kQueueLimited}) {
@@ -72,10 +81,31 @@ void outdated_copies(Samples& out, const BalancerRecord& record) {
   }
 }
 
+void causes(Samples& out, const BalancerRecord& record) {
+  for (const TargetStatus& target : record.status->targets) {
+    if (policy::is_in_trouble(target)) {
+      add(out, record, 1, {{"target", target.name}, {"zone", std::string(zone_of(target))}, {"cause", target.cause}});
+    }
+  }
+}
+
+void draining(Samples& out, const BalancerRecord& record) {
+  for (const TargetStatus& target : record.status->targets) {
+    if (target.drained || !target.evacuation.empty()) {
+      add(out, record, target.size(), {{"target", target.name}, {"evacuation", target.evacuation}});
+    }
+  }
+}
+
+void time_short(Samples& out, const BalancerRecord& record) {
+  add(out, record, std::chrono::floor<std::chrono::seconds>(record.time_short.until(monotonic_clock())).count());
+}
+
 struct Gauge {
   const char* name;
   const char* help;
   void (*collect)(Samples&, const BalancerRecord&);
+  MetricType type = MetricType::Gauge;
 };
 
 constexpr std::array kGauges{
@@ -90,9 +120,12 @@ constexpr std::array kGauges{
           per_target<&TargetStatus::leaving>},
     Gauge{"ballast_target_lost_replicas", "A target's pods on nodes that are gone or out of reach.",
           per_target<&TargetStatus::lost>},
+    Gauge{"ballast_target_cause", "1 for a target that cannot run its share, with the cause.", causes},
+    Gauge{"ballast_target_draining_replicas", "What a drained or evacuated target still has.", draining},
+    Gauge{"ballast_balancer_short_replica_seconds_total", "Replicas short, times how long.", time_short,
+          MetricType::Counter},
     Gauge{"ballast_balancer_spec_replicas", "A Balancer's spec.replicas.", spec_replicas},
-    Gauge{"ballast_balancer_ready_replicas", "The Ready replicas of all a Balancer's targets.",
-          per_balancer<&BalancerStatus::ready_replicas>},
+    Gauge{"ballast_balancer_ready_replicas", "The Ready replicas of all a Balancer's targets.", ready_replicas},
     Gauge{"ballast_balancer_missing_replicas", "How far the targets' minima exceed spec.replicas.",
           per_balancer<&BalancerStatus::missing>},
     Gauge{"ballast_balancer_overflow_replicas", "Replicas that no target can take.",
@@ -144,7 +177,7 @@ std::vector<MetricFamily> process_series() {
 std::function<bool(std::string&)> balancer_series(const controller::Controller& controller) {
   return
       [&records = controller.balancers(), gauge = kGauges.begin(), next = api::ObjectKey{}](std::string& out) mutable {
-        std::vector<MetricFamily> piece{{gauge->name, gauge->help, MetricType::Gauge, {}}};
+        std::vector<MetricFamily> piece{{gauge->name, gauge->help, gauge->type, {}}};
         Samples& samples = piece.front().metric;
         auto record = records.lower_bound(next);
         for (; record != records.end() && samples.size() < kSamplesPerPiece; ++record) {

@@ -620,6 +620,13 @@ spec:
                     evacuation:
                       description: The Evacuation that matches it.
                       type: string
+                    labels:
+                      description: Its labels, over those that its workload requires of nodes.
+                      type: object
+                      additionalProperties: {type: string}
+                    drained:
+                      description: Whether the spec drains it.
+                      type: boolean
                     lastSize:
                       description: While the workload cannot be read, the size it last had or was heading for.
                       type: integer
@@ -672,6 +679,46 @@ spec:
                         state:
                           description: Current, Waiting, Updating, Excused, Halted, Missing or Retired.
                           type: string
+              history:
+                description: Recent turning points, oldest first. `ballast history` reads them.
+                type: array
+                items:
+                  description: One turning point.
+                  type: object
+                  properties:
+                    time:
+                      description: When the controller saw it.
+                      type: string
+                      format: date-time
+                    event:
+                      description: One word for what happened, such as Short, Stuck, Covered or Returned.
+                      type: string
+                    target:
+                      description: The target that it concerns, if any.
+                      type: string
+                    cause:
+                      description: A cause, a reason, an Evacuation, a version or the fields that were edited.
+                      type: string
+                    count:
+                      description: How many replicas it concerns. For Scaled, how many were wanted before.
+                      type: integer
+                      format: int32
+                    ready:
+                      description: Ready replicas at the time.
+                      type: integer
+                      format: int32
+                    wanted:
+                      description: How many made the service whole at the time.
+                      type: integer
+                      format: int32
+                    secondsShort:
+                      description: How long the service had been short, while it is and as that ends.
+                      type: integer
+                      format: int64
+                    replicaSecondsShort:
+                      description: Replicas short, times how long, in this incident so far.
+                      type: integer
+                      format: int64
               conditions:
                 description: >-
                   Balancing and Ready always; Reconciling, Stalled, Fallback, Contested and QueueLimited only while true.

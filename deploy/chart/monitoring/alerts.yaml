@@ -5,6 +5,43 @@
 groups:
 - name: ballast-balancers
   rules:
+  # First, because the rules under it leave out the Balancers that it speaks for.
+  - alert: BallastZoneFailing
+    expr: |
+      max by (job, zone) (last_over_time(ballast_zone_failing_balancers{job="ballast"}[2m]))
+      >= clamp_min(max by (job, zone) (last_over_time(ballast_zone_balancers{job="ballast"}[2m])) / 4, 3)
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: '{{ $labels.zone }} is failing for {{ $value }} Balancers'
+      runbook_url: docs/runbook.md#ballastzonefailing
+  - alert: BallastNothingReady
+    expr: |
+      max by (job, namespace, balancer) (
+        last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m]) > 0
+        and last_over_time(ballast_balancer_ready_replicas{job="ballast"}[2m]) == 0
+      )
+    for: 3m
+    labels: {severity: critical}
+    annotations:
+      summary: '{{ $labels.namespace }}/{{ $labels.balancer }} has none of its {{ $value }} replicas Ready'
+      runbook_url: docs/runbook.md#ballastnothingready
+  - alert: BallastFarShort
+    expr: |
+      min by (job, namespace, balancer) (
+        last_over_time(ballast_balancer_ready_replicas{job="ballast"}[2m])
+        / last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m])
+      ) < 0.5
+      unless on (job, namespace, balancer) ALERTS{job="ballast", alertname="BallastNothingReady", alertstate="firing"}
+      unless on (job, namespace, balancer) (
+        last_over_time(ballast_target_cause{job="ballast"}[2m])
+        and on (job, zone) ALERTS{job="ballast", alertname="BallastZoneFailing", alertstate="firing"}
+      )
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: '{{ $labels.namespace }}/{{ $labels.balancer }} has {{ $value | humanizePercentage }} of its replicas Ready'
+      runbook_url: docs/runbook.md#ballastfarshort
   - alert: BallastReplicasNotReady
     expr: |
       max by (job, namespace, balancer) (
@@ -28,6 +65,10 @@ groups:
       max by (job, namespace, balancer) (
         last_over_time(ballast_balancer_condition{job="ballast", condition="Fallback"}[2m])
       ) == 1
+      unless on (job, namespace, balancer) (
+        last_over_time(ballast_target_cause{job="ballast"}[2m])
+        and on (job, zone) ALERTS{job="ballast", alertname="BallastZoneFailing", alertstate="firing"}
+      )
     for: 30m
     labels: {severity: warning}
     annotations:

@@ -1,0 +1,66 @@
+#include "cmd/history/timeline.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
+
+#include "api/manifest/history_json.h"
+#include "test/unit/cmd/samples.h"
+
+namespace ballast::cmd {
+namespace {
+
+using namespace std::chrono_literals;
+
+api::Balancer with_history(const std::string& name, std::string_view points) {
+  api::Problems ignored;
+  const boost::json::value stored = boost::json::parse(points);
+  return {.metadata = {.key = {"shop", name}}, .status = {.history = api::read_history(api::Field(stored, ignored))}};
+}
+
+class Timelines : public testing::Test {
+ protected:
+  Timeline since(api::Duration time) const { return timeline_of({&web_, &cart_}, api::Time(time), api::Time(2min)); }
+
+ private:
+  api::Balancer web_ = with_history("web", R"([
+    {"time": "1970-01-01T00:00:10Z", "event": "Short", "target": "<a>", "count": 2, "ready": 2, "wanted": 4,
+     "secondsShort": 0},
+    {"time": "1970-01-01T00:00:11Z", "event": "OfALaterVersion"}, {"event": "Whole"}, 7,
+    {"time": "1970-01-01T00:00:40Z", "event": "Whole", "ready": 4, "wanted": 4, "secondsShort": 30,
+     "replicaSecondsShort": 60}])");
+  api::Balancer cart_ = with_history("cart", R"([
+    {"time": "1970-01-01T00:00:20Z", "event": "Stuck", "target": "b", "cause": "NodeLost", "count": 1, "ready": 2,
+     "wanted": 3, "secondsShort": 0}])");
+};
+
+TEST_F(Timelines, MergeBalancersAndCountWhatIsNotOverUntilNow) {
+  EXPECT_EQ(
+      to_table(since(0s), false),
+      "TIME                  BALANCER   EVENT  READY  WHAT HAPPENED\n"
+      "1970-01-01T00:00:10Z  shop/web   Short  2/4    it lost 2 Ready replicas, most in <a>\n"
+      "1970-01-01T00:00:20Z  shop/cart  Stuck  2/3    b cannot run its share: NodeLost\n"
+      "1970-01-01T00:00:40Z  shop/web   Whole  4/4    whole again after 30s\n\n"
+      "BALANCER   BEGAN                 LASTED        CAUSE          LOWEST READY  TIME TO COVER  "
+      "REPLICA-SECONDS SHORT\n"
+      "shop/web   1970-01-01T00:00:10Z  30s           <a>: PodsLost  2/4           30s            60\n"
+      "shop/cart  1970-01-01T00:00:20Z  1m40s so far  b: NodeLost    2/3           still short    100\n\n"
+      "2 incidents in 2 Balancers, 1 not over. Short for 1m40s at the longest, and 160 replica-seconds in all.\n");
+}
+
+TEST_F(Timelines, KeepAnIncidentThatLastedIntoThePeriod) {
+  EXPECT_EQ(since(30s).entries.size(), 1U);
+  EXPECT_EQ(since(30s).incidents.size(), 2U);
+  EXPECT_EQ(since(1min).incidents.size(), 1U);
+}
+
+TEST_F(Timelines, AReportChartsEachIncidentAndKeepsNamesAsText) {
+  const std::string page = to_html(since(0s), "<title>");
+  EXPECT_PRED2(has, page, R"(aria-label="shop/cart over time")");
+  // From 4 Ready at the top of the chart, to 2, and back.
+  EXPECT_PRED2(has, page, "H52V8H104V63H899V8H952");
+  EXPECT_PRED2(has, page, "most in &#60;a&#62;");
+  EXPECT_FALSE(has(page, "<a>"));
+}
+
+}  // namespace
+}  // namespace ballast::cmd

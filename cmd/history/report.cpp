@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "cmd/history/timeline.h"
 #include "cmd/report/page.h"

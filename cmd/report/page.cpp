@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <system_error>
 
 #include "cmd/simulate/scenario.h"
 #include "cmd/term/text.h"

@@ -5,7 +5,9 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/value.hpp>
+#include <functional>
 #include <set>
+#include <utility>
 
 #include "api/labels.h"
 #include "cmd/status/view.h"

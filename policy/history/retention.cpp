@@ -1,5 +1,7 @@
 #include "policy/history/retention.h"
 
+#include <tuple>
+
 #include "policy/history/incident.h"
 
 namespace ballast::policy {
@@ -63,11 +65,12 @@ std::vector<TurningPoint> retained(std::vector<TurningPoint> history) {
   std::size_t ended_room = kPointsOfEndedIncidents;
   std::size_t minor_room = kPointsOfMinorIncidents;
   std::vector<Incident> incidents = incidents_in(history);
-  for (auto incident = incidents.rbegin(); incident != incidents.rend(); ++incident) {
-    const bool minor = incident->ended && is_minor(*incident, history);
-    thin(*incident, history, minor ? kPointsOfMinorIncident : kPointsOfIncident);
-    if (!incident->ended || fits(incident->points.size(), minor ? minor_room : ended_room)) {
-      for (const std::size_t index : incident->points) {
+  std::ranges::reverse(incidents);
+  for (Incident& incident : incidents) {
+    const bool minor = incident.ended && is_minor(incident, history);
+    thin(incident, history, minor ? kPointsOfMinorIncident : kPointsOfIncident);
+    if (!incident.ended || fits(incident.points.size(), minor ? minor_room : ended_room)) {
+      for (const std::size_t index : incident.points) {
         kept[index] = true;
       }
     }

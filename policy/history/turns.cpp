@@ -1,6 +1,8 @@
 #include "policy/history/turns.h"
 
+#include <functional>
 #include <numeric>
+#include <tuple>
 
 #include "api/copies.h"
 #include "policy/history/incident.h"

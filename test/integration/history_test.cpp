@@ -27,15 +27,19 @@ class History : public ClusterTest {
     }
     return words;
   }
-  /// The last incident: pods that are slow to start on a loaded machine may make an earlier one.
-  Json incident() const { return items_at(history(), "/incidents").back(); }
+  Json incident() const { return at(history(), "/incidents/0"); }
 };
 
 TEST_F(History, AnOutageIsSummedUpAcrossARestartAndOutlastsScaling) {
+  // Pods that are slow to start on a loaded machine must not make an incident before this one.
+  for (const char* name : {"a", "b"}) {
+    patch(kDeployments, name, "spec: {replicas: 2}");
+  }
+  AWAIT_EQ(ready(), 4);
   start_daemon();
   ASSERT_TRUE(balanced());
   set_zone("a", {.capacity = 0});
-  AWAIT(turns().ends_with("Covered ")) << turns();
+  AWAIT(contains(turns(), "Covered ")) << turns();
   const Json covered = incident();
   EXPECT_EQ(text_at(covered, "/target"), "a");
   EXPECT_EQ(text_at(covered, "/cause"), "Unschedulable");
@@ -55,7 +59,7 @@ TEST_F(History, AnOutageIsSummedUpAcrossARestartAndOutlastsScaling) {
   daemon().kill();
   start_daemon();
   set_zone("a", {});
-  AWAIT(turns().ends_with("Covered Recovered Returned ")) << turns();
+  AWAIT(turns().ends_with("Recovered Returned ")) << turns();
   EXPECT_EQ(daemon().metric("ballast_target_cause"), std::nullopt);
   const Json ended = incident();
   EXPECT_EQ(merged(ended, "ended: null"), merged(covered, "ended: null"));

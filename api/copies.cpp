@@ -18,6 +18,7 @@ std::string why_not_copied(const BalancerSpec& spec, const std::string& of) {
   const auto original = std::ranges::find(spec.targets, of, &Target::name);
   if (original == spec.targets.end()) {
     std::vector<std::string_view> names;
+    names.reserve(spec.targets.size());
     for (const Target& target : spec.targets) {
       names.emplace_back(target.name);
     }

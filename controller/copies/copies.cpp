@@ -137,7 +137,9 @@ Attempts* Copies::find(BalancerId id, const std::string& deployment) {
 bool Copies::drop_retired(BalancerRecord& record) {
   std::vector<api::Target>& targets = record.balancer.spec.targets;
   const std::size_t count = targets.size();
-  for (std::size_t i = count; i-- > 0 && targets[i].copy && targets[i].copy->retired;) {
+  // They come last, and erasing from the back keeps the others in step with the record's workloads.
+  for (std::size_t end = count; end > 0 && targets[end - 1].copy && targets[end - 1].copy->retired; --end) {
+    const std::size_t i = end - 1;
     const Reading reading = workloads_.read(*record.workloads[i]->key);
     const BalancerRecord* owner = record.workloads[i]->owner;
     const Attempts* attempts = find(record.id, targets[i].workload.name);

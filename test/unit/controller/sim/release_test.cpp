@@ -93,6 +93,23 @@ TEST_F(Copying, TheHaltedCopyTakesNoSubstitutes) {
   EXPECT_GE(web.ready(), 13);
 }
 
+TEST_F(Copying, AZoneThatDiesInTheMiddleOfItsTurnIsPassedOverAndReturnsOnTheNewVersion) {
+  daemon.watches_nodes = true;
+  daemon.start();
+  daemon.copies.on_write.add([this](const controller::CopyWrite& /*write*/, const Workload& copy) {
+    if (&copy == &web.workload("a1")) {
+      agenda.after(2s, [this] { cluster.fail_hosts(cluster.fleet().in_zone("a"), agenda.now() + 30min); });
+    }
+  });
+  const std::uint32_t next = release(Health::kHealthy);
+  agenda.run_for(20min);
+  EXPECT_EQ(holders(next), "a1a2b1b2c1c2");
+  EXPECT_EQ(web.balancer().status.release->state, api::release_state::kComplete);
+  agenda.run_for(1h);
+  EXPECT_EQ(web.sizes(), "1/3/1/3/1/3/1");
+  EXPECT_FALSE(web.workload("a1").state.rolling);
+}
+
 TEST_F(Copying, ACopyThatLeavesTheSpecWhileTheControllerIsDownIsEmptiedAndDeleted) {
   daemon.stop();
   web.edit([](api::BalancerSpec& spec) {
@@ -109,13 +126,15 @@ TEST_F(Copying, ACopyThatLeavesTheSpecWhileTheControllerIsDownIsEmptiedAndDelete
   EXPECT_HAS(web.condition("Ready"), "True");
 }
 
-/// Releases of every kind, rollbacks, scaling and restarts, over a bad network. One zone may also fail or be drained.
+/// Releases of every kind, rollbacks, scaling and restarts, over a bad network. One zone may fill, die or be drained.
 class History : Copied {
  public:
   explicit History(std::uint64_t seed) : Copied(seed, 13 + static_cast<Replicas>(seed % 4) * 6) {
     victim_ = random.percent(60) ? kZones[random.below(3)] : "";
     daemon.network = {
         .pod_delay = 2s, .workload_delay = 2s, .balancer_delay = 1s, .write_delay = 1s, .write_failures = 10};
+    daemon.watches_nodes = random.percent(50);
+    daemon.start();
     daemon.copies.on_write.add([this](const controller::CopyWrite& write, const Workload& copy) {
       ASSERT_FALSE(bad_everywhere_.contains(write.step.version.original)) << "a release got past a failing original";
       if (bad_in_copies_.contains(write.step.version.original) && zone_of(copy) != victim_) {
@@ -141,7 +160,7 @@ class History : Copied {
 
  private:
   void strike() {
-    switch (random.below(8)) {
+    switch (random.below(9)) {
       case 0:
         release(Health::kHealthy);
         break;
@@ -163,6 +182,9 @@ class History : Copied {
         break;
       case 6:
         daemon.start();
+        break;
+      case 7:
+        cluster.fail_hosts(cluster.fleet().in_zone(victim_), agenda.now() + random.up_to(20min));
         break;
       default:
         set_victim(random.percent(50) ? random.below(3) : 200, random.percent(30));

@@ -33,8 +33,8 @@ std::string to_string(Version version) {
 std::optional<Version> parse_version(std::string_view text) {
   constexpr int kHex = 16;
   Version version;
-  const char* end = text.data() + text.size();
-  if (const char* dash = std::from_chars(text.data(), end, version.original, kHex).ptr; dash != end) {
+  const char* end = text.end();
+  if (const char* dash = std::from_chars(text.begin(), end, version.original, kHex).ptr; dash != end) {
     std::from_chars(dash + 1, end, version.changes, kHex);
   }
   return to_string(version) == text ? std::optional(version) : std::nullopt;

@@ -81,8 +81,19 @@ TEST_F(Copying, AdoptionMakesBeforeItBreaks) {
 }
 
 TEST_F(Copying, TheHaltedCopyTakesNoSubstitutes) {
-  release(Health::kHealthy);
-  daemon.copies.doom(web.workload("b1"), Health::kCrashLoop);
+  // One new pod serves, so the pods alone do not speak against the template.
+  Workload& halted = web.workload("b1");
+  const std::uint32_t next = release(Health::kHealthy);
+  std::optional<PodId> first;
+  agenda.every(1s, [&] {
+    for (Pod* pod : halted.pods) {
+      if (halted.state.rollout.stamp->version->original == next && !halted.is_outdated(*pod) &&
+          pod->id != *(first = first.value_or(pod->id))) {
+        cluster.set_health(*pod, Health::kCrashLoop);
+      }
+    }
+    return true;
+  });
   agenda.run_for(20min);
   EXPECT_HAS(web.condition("Stalled"), "ReleaseHalted");
   EXPECT_HAS(web.condition("Stalled"), "b1 (Deployment/web-b1): its new pods are failing");

@@ -16,18 +16,22 @@ bool is_minor(const Incident& incident, std::span<const TurningPoint> history) {
   return history[incident.cause].turn != Turn::kStuck && history[incident.longest].short_for < kMinorShortfall;
 }
 
-/// Pods that go together are seen one at a time. The losses of one second are told as one.
-void merge_last_losses(std::vector<TurningPoint>& history) {
-  if (history.size() < 2) {
+/// Pods that go or come together are seen one at a time. The losses of one second are told as one, and so are its
+/// gains.
+void merge_last_steps(std::vector<TurningPoint>& history) {
+  if (history.size() < 2 || history.end()[-2].at != history.back().at || !history.back().is_of_incident()) {
     return;
   }
   TurningPoint& first = history.end()[-2];
   const TurningPoint& next = history.back();
-  if ((first.turn == Turn::kShort || first.turn == Turn::kStillShort) && next.turn == Turn::kStillShort &&
-      next.at == first.at && next.ready < first.ready) {
-    first.count += first.turn == Turn::kShort ? first.ready - next.ready : 0;
+  const bool is_step = first.turn == Turn::kStillShort;
+  if ((is_step || first.turn == Turn::kShort) && next.turn == Turn::kStillShort && next.ready < first.ready) {
+    first.count += is_step ? 0 : first.ready - next.ready;
     first.ready = next.ready;
     history.pop_back();
+  } else if (is_step && history.size() > 2 && history.end()[-3].is_of_incident() &&
+             history.end()[-3].ready < first.ready && first.ready < next.ready) {
+    history.erase(history.end() - 2);
   }
 }
 
@@ -54,7 +58,7 @@ bool fits(std::size_t count, std::size_t& room) {
 }  // namespace
 
 std::vector<TurningPoint> retained(std::vector<TurningPoint> history) {
-  merge_last_losses(history);
+  merge_last_steps(history);
   std::vector<bool> kept(history.size());
   std::size_t scaling_room = kScalingPoints;
   std::size_t change_room = kChangePoints;

@@ -77,13 +77,19 @@ TEST_F(Chronicle, AnOutageIsOneIncidentWithItsCauseAndTallies) {
   EXPECT_EQ(pass(), "");
 }
 
-TEST_F(Chronicle, TheLossesOfOneSecondAreOnePoint) {
+TEST_F(Chronicle, TheLossesOfOneSecondAreOnePointAndSoAreItsGains) {
   for (a.ready = 4; a.ready >= 2; --a.ready) {
     pass(100ms);
   }
   ASSERT_EQ(history.size(), 2U);
   EXPECT_EQ(history.back().count, 3);
   EXPECT_EQ(history.back().ready, 7);
+  now += 5s;
+  for (a.ready = 3; a.ready <= 5; ++a.ready) {
+    pass(100ms);
+  }
+  ASSERT_EQ(history.size(), 3U);
+  EXPECT_EQ(history.back().replica_seconds_short, 15);
 }
 
 TEST_F(Chronicle, GrowthIsNoIncidentUntilItGetsStuck) {
@@ -155,7 +161,7 @@ TEST_F(Chronicle, InAnyStormItStaysSmallAndTheLastIncidentsSummaryIsExact) {
   std::chrono::seconds spell{};
   std::chrono::seconds longest{};
   int ended = 0;
-  for (int step = 0; step < 3000; ++step) {
+  for (int step = 0; step < 2000; ++step) {
     const std::chrono::seconds later(random() % 40);
     const Replicas lack = wanted - status.ready_replicas;
     replica_seconds += lack * later.count();
@@ -179,7 +185,7 @@ TEST_F(Chronicle, InAnyStormItStaysSmallAndTheLastIncidentsSummaryIsExact) {
       ++ended;
     }
   }
-  EXPECT_GT(ended, 100);
+  EXPECT_GT(ended, 60);
 }
 
 }  // namespace

@@ -62,6 +62,51 @@ void check_names_are_free(Session& session, const api::Balancer& balancer) {
   }
 }
 
+json::array copies_of(Session& session, const std::string& name) {
+  return session.list(live::deployment_resource(), fmt::format("{}={}", api::kCopyOfLabel, name));
+}
+
+/// Once it has been adopted, the Deployment holds only a part of that, even if its Balancer has since been deleted.
+api::Replicas present_total(Session& session, const json::value& deployment, const std::string& name) {
+  api::Replicas total = fields::integer(deployment.at("spec"), "replicas");
+  for (const json::value& copy : copies_of(session, name)) {
+    total += fields::integer(copy.at("spec"), "replicas");
+  }
+  return total;
+}
+
+/// A copy that is no target would serve on, uncounted and never released.
+void check_no_copy_is_left_out(Session& session, const api::Balancer& balancer) {
+  for (const json::value& copy : copies_of(session, balancer.metadata.key.name)) {
+    const api::WorkloadRef ref = api::deployment_ref(fields::text(copy.at("metadata"), "name"));
+    if (std::ranges::count(balancer.spec.targets, ref, &api::Target::workload) == 0) {
+      throw std::runtime_error(
+          ref.to_string() +
+          " is a copy from an earlier adoption; give the same --by, and edit the Balancer afterwards");
+    }
+  }
+}
+
+/// Of settings that weaken the original as a canary.
+void warn_of_canary(const json::value& spec) {
+  const auto warn = [](const std::string& text) { print_line(stderr, Text("warning: " + text, Colour::kYellow)); };
+  const json::value& rolling = fields::member(fields::member(spec, "strategy"), "rollingUpdate");
+  const json::value& surge = fields::member(rolling, "maxSurge");
+  if (fields::integer(rolling, "maxUnavailable") > 0 || surge == 0 || surge == "0%") {
+    warn(
+        "the strategy lets the original's one replica be unavailable, so Helm 3's --wait would pass a bad release; "
+        "raise its minReplicas above maxUnavailable");
+  }
+  for (const json::value& spread : fields::items(spec.at("template").at("spec"), "topologySpreadConstraints")) {
+    if (fields::text(spread, "whenUnsatisfiable") == "DoNotSchedule") {
+      warn(
+          fmt::format("the spread constraint on {} counts the copies' pods, and can keep the original from releasing "
+                      "while a zone is out; consider ScheduleAnyway",
+                      api::quote(fields::text(spread, "topologyKey"))));
+    }
+  }
+}
+
 /// Whether an earlier run has made the Balancer.
 bool is_adopted(Session& session, const api::Balancer& wanted) {
   const std::string& name = wanted.metadata.key.name;
@@ -83,20 +128,36 @@ bool is_adopted(Session& session, const api::Balancer& wanted) {
   return false;
 }
 
+/// Until a controller takes over, the HPA still scales the Deployment.
+void follow_size(Session& session, const api::Balancer& balancer) {
+  const std::string& name = balancer.metadata.key.name;
+  const api::Replicas size = fields::integer(session.get(live::deployment_resource(), name).at("spec"), "replicas");
+  if (size > balancer.spec.replicas) {
+    json::object changes;
+    changes["spec"].emplace_object()["replicas"] = size;
+    session.patch(live::balancer_resource(), name, changes);
+  }
+}
+
 void apply(Session& session, const json::value& manifest) {
   const api::Balancer wanted = api::read_balancer(manifest);
   const std::string& name = wanted.metadata.key.name;
   if (!is_adopted(session, wanted)) {
     check_names_are_free(session, wanted);
+    check_no_copy_is_left_out(session, wanted);
     session.create(live::balancer_resource(), manifest);
-    announce(fmt::format("Balancer/{} is created, with {} copies", name, wanted.spec.targets.size() - 1));
+    announce(fmt::format("Balancer/{} is created, with {} copies; `ballast eject {}` undoes that", name,
+                         wanted.spec.targets.size() - 1, name));
   }
   const auto stored = [&] { return api::read_balancer(session.get(live::balancer_resource(), name)); };
   // An HPA that scales a Balancer has no effect until a controller serves that.
   session.wait([&] {
-    std::string awaited = await_controller(stored());
+    const api::Balancer balancer = stored();
+    std::string awaited = await_controller(balancer);
     if (awaited.empty()) {
       repoint(session, api::deployment_ref(name), balancer_ref(name));
+    } else if (balancer.status.conditions.empty() && copies_of(session, name).empty()) {
+      follow_size(session, balancer);
     }
     return awaited;
   });
@@ -116,11 +177,13 @@ Exit run(const po::variables_map& flags) {
   std::vector<Axis> axes = parse_axes(list_flag(flags, "by"));
   const Format format = output_format(flags) == Format::kJson ? Format::kJson : Format::kYaml;
   Session session(flags);
-  const json::value deployment = session.get(live::deployment_resource(), name);
+  json::value deployment = session.get(live::deployment_resource(), name);
+  deployment.at("spec").at("replicas") = present_total(session, deployment, name);
   if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.values.empty(); })) {
     fill_from_nodes(axes, deployment, session.node_labels());
   }
   const json::value manifest = balancer_over(deployment, axes);
+  warn_of_canary(deployment.at("spec"));
   if (!flags.contains("apply")) {
     fmt::print("{}", render(manifest, format));
   } else if (const std::string edits = edits_for_tools(session, deployment, name); !edits.empty()) {

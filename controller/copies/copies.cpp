@@ -79,7 +79,10 @@ void Copies::release(const ReleasePass& pass) {
   }
   for (std::size_t i = 0; i < cast.parts.size(); ++i) {
     if (const std::optional<std::size_t> target = cast.parts[i].target) {
-      pass.survey.notes[*target].rollout_stalled = false;
+      // The release does not wait for an excused copy, so this alone tells that its old pods still serve.
+      bool& stalled = pass.survey.notes[*target].rollout_stalled;
+      stalled = stalled && record.memory.tracks[i].standing == policy::Standing::kExcused &&
+                cast.members[i].deployment->available > 0;
       policy::bar_substitutes(record.memory.tracks[i], pass.assessment.seen[*target],
                               pass.assessment.demand.estimates[*target]);
     }

@@ -171,7 +171,9 @@ class Planner {
     bool stopped = false;
     for (const std::size_t copy : copies_) {
       stopped |= objects(copy);
-      if (outdated(copy) && cannot_wait(copy)) {
+    }
+    for (const std::size_t copy : copies_) {
+      if (outdated(copy) && cannot_wait(copy, stopped)) {
         update(copy, hampered(copy) || fitness(copy).size == 0);
       }
     }
@@ -187,10 +189,11 @@ class Planner {
     }
   }
 
-  /// It is part-way through a template that has been superseded, or its own no longer starts.
-  bool cannot_wait(std::size_t copy) const {
-    return tracks_[copy].in_rollout() ||
-           (fitness(copy).cannot_start && of_older_template(copy) && tracks_[kOriginal].vouches());
+  /// It is part-way through a template that has been superseded, or its own no longer starts. While the new one is
+  /// failing elsewhere, that is reason enough only if the copy has nothing to lose.
+  bool cannot_wait(std::size_t copy, bool stopped) const {
+    return tracks_[copy].in_rollout() || (fitness(copy).cannot_start && of_older_template(copy) &&
+                                          tracks_[kOriginal].vouches() && !(stopped && serves(copy)));
   }
 
   /// Those with a say go first, so that the others keep the last good template for as long as the new one is in doubt.

@@ -231,6 +231,21 @@ TEST_F(Copies, AdoptRefusesWhileAToolManagesTheReplicasOrTheHpa) {
   EXPECT_EQ(at(yaml(plan.out), "/0/placement"), yaml("{original: 1, a: 2, b: 2}")) << plan.err;
 }
 
+TEST_F(Copies, AdoptingAgainKeepsTheTotal) {
+  const Strings adopt{"adopt", "deployment/web", "--apply", "--timeout=2m"};
+  create_original("spec: {strategy: {rollingUpdate: {maxUnavailable: 1}}}");
+  start_daemon();
+  const Outcome first = ballast(concat(adopt, {"--by=zone=a,b"}));
+  ASSERT_EQ(first.exit_code, 0) << first.err;
+  EXPECT_TRUE(contains(first.err, "raise its minReplicas")) << first.err;
+  remove(kBalancers, "web");
+  Recorder recorder(*this);
+  EXPECT_TRUE(contains(ballast(concat(adopt, {"--by=zone=a,c"})).err, "web-b is a copy from an earlier adoption"));
+  EXPECT_EQ(ballast(concat(adopt, {"--by=zone=a,b"})).exit_code, 0);
+  EXPECT_EQ(sizes(), "1/2/2");
+  EXPECT_EQ(recorder.writes(), "");
+}
+
 TEST_F(Copies, WhoeverMayWriteOnlyBalancersCanStartNoPodOfTheirOwn) {
   const std::string user = account("user", "[{apiGroups: [balancer.x-k8s.io], resources: ['*'], verbs: ['*']}]");
   const auto as_user = [&](const Strings& arguments, const std::string& input = {}) {

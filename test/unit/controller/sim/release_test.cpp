@@ -121,6 +121,19 @@ TEST_F(Copying, AZoneThatDiesInTheMiddleOfItsTurnIsPassedOverAndReturnsOnTheNewV
   EXPECT_FALSE(web.workload("a1").state.rolling);
 }
 
+TEST_F(Copying, AnExcusedCopyThatGoesOnServingOldPodsIsReported) {
+  web.set_room("a", 0);
+  web.set_room("a", 2);
+  agenda.run_for(10min);
+  release(Health::kHealthy);
+  agenda.run_for(30min);
+  EXPECT_EQ(web.balancer().status.release->state, api::release_state::kComplete);
+  EXPECT_HAS(web.condition("Stalled"), "RolloutStalled");
+  web.set_room("a", 200);
+  agenda.run_for(1h);
+  EXPECT_HAS(web.condition("Ready"), "True");
+}
+
 TEST_F(Copying, ACopyThatLeavesTheSpecWhileTheControllerIsDownIsEmptiedAndDeleted) {
   daemon.stop();
   web.edit([](api::BalancerSpec& spec) {

@@ -271,6 +271,14 @@ TEST_F(ReleaseOrder, ACopyThatCanNoLongerStartPodsJumpsTheLineOnceTheOriginalIsD
   EXPECT_EQ(after({kOriginal}), Members{6});
 }
 
+TEST_F(ReleaseOrder, APodThatCannotStartDoesNotCarryAHaltedReleaseToACopyThatServes) {
+  halt_in_second_group();
+  members[5].fitness.cannot_start = true;
+  EXPECT_EQ(pass(), Members{});
+  deployments[5].available = 0;
+  EXPECT_EQ(pass(), Members{5});
+}
+
 TEST_F(ReleaseOrder, PausingTheOriginalPausesIt) {
   edit(2);
   after({kOriginal});

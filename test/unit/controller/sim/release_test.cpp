@@ -87,8 +87,11 @@ TEST_F(Copying, TheHaltedCopyTakesNoSubstitutes) {
   std::optional<PodId> first;
   agenda.every(1s, [&] {
     for (Pod* pod : halted.pods) {
-      if (halted.state.rollout.stamp->version->original == next && !halted.is_outdated(*pod) &&
-          pod->id != *(first = first.value_or(pod->id))) {
+      if (halted.state.rollout.stamp->version->original != next || halted.is_outdated(*pod)) {
+        continue;
+      }
+      first = first.value_or(pod->id);
+      if (pod->id != first) {
         cluster.set_health(*pod, Health::kCrashLoop);
       }
     }

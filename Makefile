@@ -15,7 +15,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(if 
 ON_CONTROL_PLANE = deploy/local/control-plane.sh run --
 
 .NOTPARALLEL:
-.PHONY: all demo test test-oldest soak bench bench-micro bench-commands fuzz manifests sanitize lint format install package image clean with-tests
+.PHONY: all demo test test-oldest soak bench bench-micro bench-spot bench-commands fuzz manifests sanitize lint format install package image clean with-tests
 
 all:
 	@$(PACKAGES) build
@@ -80,6 +80,11 @@ bench: with-tests
 bench-micro: with-tests
 	cmake --build $(BUILD) --target micro-bench
 	$(BUILD)/micro-bench $(BENCH_FLAGS)
+
+# TRACES is a folder of capacity traces.
+bench-spot: with-tests
+	cmake --build $(BUILD) --target spot-bench
+	$(BUILD)/spot-bench $(if $(TRACES),--traces='$(TRACES)',--traces=deploy/examples/scenarios) $(BENCH_FLAGS)
 
 bench-commands: all
 	@$(PACKAGES) bench

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/boxed.h"
+#include "api/experience.h"
 #include "api/history.h"
 #include "api/object.h"
 #include "api/problem.h"
@@ -17,6 +18,7 @@
 namespace ballast::api {
 
 inline constexpr std::size_t kMaxTargets = 256;
+inline constexpr std::size_t kMaxCheapestTargets = 32;
 inline constexpr std::size_t kMaxNameLength = 253;
 
 struct WorkloadRef {
@@ -64,6 +66,9 @@ struct Target {
   std::optional<Replicas> max_percent;
   bool drain = false;
   bool standby = false;
+  bool interruptible = false;
+  /// The price of a replica for an hour.
+  std::optional<double> cost;
   std::optional<QueueRef> queue;
   Boxed<Copy> copy;
   /// In the spec that a decision is made from, its workload's node labels lie under these.
@@ -76,7 +81,7 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-enum class PolicyName { kProportional, kPriority };
+enum class PolicyName { kProportional, kPriority, kCheapest };
 enum class Method { kDHondt, kWebster };
 enum class TieBreak { kName, kPerBalancer };
 
@@ -105,6 +110,8 @@ struct Policy {
   std::optional<Fallback> fallback;
   /// A label's key; empty for one level.
   std::string group_by;
+  /// The price of an hour under `spec.replicas`.
+  std::optional<double> shortfall_cost;
 
   bool operator==(const Policy&) const = default;
 };
@@ -125,6 +132,17 @@ struct Strategy {
   bool operator==(const Strategy&) const = default;
 };
 
+/// Replicas that are kept Ready above `spec.replicas`.
+struct Spare {
+  /// The loss that they are to make up for, in place of an amount.
+  enum class Survives { kNothing, kLargestTarget, kLargestGroup };
+
+  Amount amount;
+  Survives survives = Survives::kNothing;
+
+  bool operator==(const Spare&) const = default;
+};
+
 struct BalancerSpec {
   std::optional<Replicas> replicas;
   Selector selector;
@@ -132,6 +150,7 @@ struct BalancerSpec {
   std::vector<Target> targets;
   Strategy strategy;
   bool paused = false;
+  Spare spare;
 
   bool operator==(const BalancerSpec&) const = default;
 };
@@ -170,6 +189,8 @@ struct TargetStatus {
   /// Its own over its workload's node labels; absent if there are none.
   Boxed<Labels> labels;
   bool drained = false;
+  /// Only under the cheapest policy.
+  Boxed<Experience> experience;
 
   Replicas size() const { return ready + starting + failing + stuck; }
   /// The most that the workload is known to hold, or to have been asked to.
@@ -208,6 +229,10 @@ struct BalancerStatus {
   Replicas ready_replicas = 0;
   Replicas missing = 0;
   Replicas overflow = 0;
+  Replicas spare = 0;
+  /// For an hour; only if some target has a cost.
+  std::optional<double> cost;
+  std::optional<double> fallback_cost;
   std::string selector;
   std::vector<TargetStatus> targets;
   std::vector<Condition> conditions;

@@ -33,6 +33,12 @@ class Validator {
     if (spec_.policy.name == PolicyName::kPriority && spec_.policy.target_order) {
       check_order(*spec_.policy.target_order);
     }
+    if (spec_.policy.name == PolicyName::kCheapest) {
+      check_prices();
+    }
+    if (spec_.spare.survives == Spare::Survives::kLargestGroup && spec_.policy.group_by.empty()) {
+      report("spec.spare", "LargestGroup needs policy.groupBy");
+    }
     if (spec_.strategy.max_surge.value == 0 && spec_.strategy.max_unavailable.value == 0) {
       report("spec.strategy", "maxSurge and maxUnavailable are both 0, so no replica could ever move");
     }
@@ -97,6 +103,21 @@ class Validator {
     }
     if (!any_takes_replicas && !mistyped) {
       report(field, "every target's weight is 0; at least one must be above 0");
+    }
+  }
+
+  void check_prices() {
+    if (spec_.targets.size() > kMaxCheapestTargets) {
+      report("spec.targets", fmt::format("the cheapest policy takes at most {} targets, not {}", kMaxCheapestTargets,
+                                         spec_.targets.size()));
+    }
+    if (!spec_.policy.group_by.empty()) {
+      report("spec.policy.groupBy", "the cheapest policy takes no groups; it learns which targets fail together");
+    }
+    for (std::size_t i = 0; i < spec_.targets.size(); ++i) {
+      if (!spec_.targets[i].cost) {
+        report(fmt::format("spec.targets[{}].cost", i), "the cheapest policy needs a cost for every target");
+      }
     }
   }
 

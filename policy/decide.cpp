@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/cost/shop.h"
 #include "policy/pacing/pace.h"
 
 namespace ballast::policy {
@@ -13,6 +14,7 @@ Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& c
                                .probes = fallback ? fallback->probe_replicas : api::Amount{}}};
   result.seen.reserve(memory.size());
   result.demand.estimates.reserve(memory.size());
+  const bool shops = situation.spec.policy.name == api::PolicyName::kCheapest;
   Time recovering_at{};
   for (std::size_t i = 0; i < memory.size(); ++i) {
     const Observation& seen = result.seen.emplace_back(
@@ -25,8 +27,12 @@ Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& c
     // A StatefulSet's rollout would wait for its substitutes, which is not worth it for pods that are on their way.
     result.seen[i].doubtful |= only_slow && result.seen[i].shrink_spurs_rollout;
     Estimate& last = memory[i].estimate;
-    last = timeouts ? estimate(result.seen[i], last, recovering_at, *timeouts, clock) : Estimate{};
+    const Estimate next = timeouts ? estimate(result.seen[i], last, recovering_at, *timeouts, clock) : Estimate{};
+    last = shops ? with_room_recalled(next, last, situation.targets[i], result.seen[i]) : next;
     result.demand.estimates.push_back(last);
+  }
+  if (shops) {
+    shop(situation, memory, clock, result);
   }
   return result;
 }
@@ -36,7 +42,10 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   std::ranges::transform(situation.targets, caps.begin(), [](const TargetView& view) { return view.grant.replicas; });
   const Duties duties = assign_duties(assessment.demand, caps);
 
-  Decision decision{.unplaced = duties.unplaced};
+  const Replicas needed = situation.spec.replicas.value_or(0);
+  const Replicas spare = assessment.demand.rules.replicas - needed;
+  Decision decision{.unplaced = std::max<Replicas>(duties.unplaced - spare, 0),
+                    .spare = std::max<Replicas>(spare - duties.unplaced, 0)};
   decision.targets.reserve(caps.size());
   Rules& rules = assessment.demand.rules;
   std::vector<PodCounts> pods;
@@ -47,10 +56,14 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
     pods.push_back({.total = seen.asked(), .stuck = seen.stuck - seen.leaving});
     decision.whole += maximum_of(situation.spec.targets[i], rules.replicas);
     decision.targets.push_back({.seen = std::move(seen), .estimate = memory[i].estimate, .duty = duties.targets[i]});
+    if (!assessment.loss_rates.empty()) {
+      decision.targets.back().loss_rate = assessment.loss_rates[i];
+      decision.targets.back().experience = memory[i].lessons->experience;
+    }
   }
   decision.placement = place(rules, pods);
   decision.total = rules.total();
-  decision.whole = std::min(decision.whole, rules.replicas);
+  decision.whole = std::min(decision.whole, needed);
   pace(situation, memory, clock, decision);
   return decision;
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "policy/cost/learn.h"
 #include "policy/decision.h"
 #include "policy/pacing/back_off.h"
 
@@ -47,11 +48,15 @@ struct Memory {
   /// Its size before a shrink that was only to make it try again.
   Replicas nudged_from = 0;
   BackOff back_off;
+  /// Only under the cheapest policy.
+  api::Boxed<Lessons> lessons;
 };
 
 struct Assessment {
   std::vector<Observation> seen;
   Demand demand;
+  /// Empty but under the cheapest policy.
+  std::vector<double> loss_rates;
 };
 
 /// Observes and estimates. It reads no grant.

@@ -69,11 +69,14 @@ struct TargetDecision {
   std::vector<Operation> operations;
   Reason reason = Reason::kShare;
   Wait wait = Wait::kNone;
+  /// How often in an hour the cheapest policy expects it to lose its pods.
+  double loss_rate = 0;
+  api::Boxed<api::Experience> experience;
 
   /// How much of its share, or of what it was asked for besides, it is not counted on for.
   Replicas shortfall() const {
     return std::max(std::min(duty.wanted, duty.share) - duty.counted,
-                    std::max(seen.stuck - seen.leaving - seen.lost, seen.lost));
+                    std::max(seen.stuck - seen.leaving - seen.lost - (duty.looks_out ? 1 : 0), seen.lost));
   }
 };
 
@@ -81,14 +84,19 @@ struct Decision {
   std::vector<TargetDecision> targets;
   /// Upstream's numbers for the pods as they were seen.
   Placement placement;
-  /// What no target can be counted on for, standbys included.
+  /// What no target can be counted on for, standbys included. Spare replicas are left out.
   Replicas unplaced = 0;
-  /// `spec.replicas`, or the minima if they add up to more.
+  /// `spec.replicas` and the spare ones, or the minima if they add up to more.
   Replicas total = 0;
   /// The service is whole when this many serve: `spec.replicas`, or the maxima if they add up to less.
   Replicas whole = 0;
+  /// How many more it keeps Ready, of those that have a place.
+  Replicas spare = 0;
   /// No move takes the serving total under this.
   Replicas floor = 0;
+
+  /// What is kept Ready, unless `maxUnavailable` allows less.
+  Replicas kept() const { return whole + spare; }
 };
 
 std::string_view to_string(OperationKind kind);

@@ -7,6 +7,7 @@
 #include "api/copies.h"
 #include "api/labels.h"
 #include "api/manifest/copy_json.h"
+#include "api/manifest/cost_json.h"
 #include "api/manifest/field.h"
 #include "api/manifest/history_json.h"
 #include "api/manifest/labels_json.h"
@@ -33,7 +34,7 @@ std::string read_name(const Field& parent, std::string_view key) {
 
 Target read_target(const Field& field) {
   field.is_object_of({"name", "scaleTargetRef", "minReplicas", "maxReplicas", "minPercent", "maxPercent", "drain",
-                      "standby", "queue", "labels", "copy"});
+                      "standby", "interruptible", "cost", "queue", "labels", "copy"});
   Target target{.name = read_name(field, "name"),
                 .min_replicas = field["minReplicas"].integer().value_or(0),
                 .max_replicas = field["maxReplicas"].integer().value_or(kMaxReplicas),
@@ -41,6 +42,8 @@ Target read_target(const Field& field) {
                 .max_percent = field["maxPercent"].integer(0, 100),
                 .drain = field["drain"].flag().value_or(false),
                 .standby = field["standby"].flag().value_or(false),
+                .interruptible = field["interruptible"].flag().value_or(false),
+                .cost = field["cost"].number(kMaxPrice),
                 .labels = read_labels(field["labels"])};
   target.copy = read_copy(field["copy"]);
   if (target.copy) {
@@ -83,11 +86,15 @@ Fallback read_fallback(const Field& field) {
 
 Policy read_policy(const Field& field) {
   Policy policy;
-  field.is_object_of({"policyName", "proportions", "priorities", "fallback", "groupBy"});
+  field.is_object_of({"policyName", "proportions", "priorities", "cheapest", "fallback", "groupBy"});
   policy.group_by = read_label_key(field["groupBy"]).value_or("");
-  if (const auto name = field.required("policyName").choice<PolicyName>({"proportional", "priority"})) {
+  if (const auto name = field.required("policyName").choice<PolicyName>({"proportional", "priority", "cheapest"})) {
     policy.name = *name;
-    field.required(*name == PolicyName::kProportional ? "proportions" : "priorities");
+    constexpr auto kNeeds = std::to_array<std::string_view>({"proportions", "priorities", "fallback"});
+    field.required(kNeeds.at(static_cast<std::size_t>(*name)));
+  }
+  if (const Field block = field["cheapest"]; block.is_object_of({"shortfallCost"})) {
+    policy.shortfall_cost = block["shortfallCost"].number(kMaxPrice);
   }
   if (const Field block = field["proportions"]; block.is_object_of({"targetProportions", "method", "tieBreak"})) {
     policy.proportions = read_proportions(block);
@@ -103,11 +110,12 @@ Policy read_policy(const Field& field) {
 }
 
 BalancerSpec read_spec(const Field& field) {
-  field.is_object_of({"replicas", "selector", "policy", "targets", "strategy", "paused"});
+  field.is_object_of({"replicas", "selector", "policy", "targets", "strategy", "paused", "spare"});
   BalancerSpec spec{.replicas = field["replicas"].integer(),
                     .selector = read_selector(field.required("selector")),
                     .policy = read_policy(field.required("policy")),
-                    .paused = field["paused"].flag().value_or(false)};
+                    .paused = field["paused"].flag().value_or(false),
+                    .spare = read_spare(field["spare"])};
   field.required("targets").each_item([&](const Field& item) { spec.targets.push_back(read_target(item)); });
   spec.targets.shrink_to_fit();
   if (const Field block = field["strategy"]; block.is_object_of({"maxUnavailable", "maxSurge", "rollout"})) {
@@ -148,6 +156,7 @@ TargetStatus read_target_status(const Field& field) {
   if (Labels labels = read_labels(field["labels"]); !labels.empty()) {
     target.labels = Boxed<Labels>(shared(std::move(labels)));
   }
+  target.experience = read_experience(field["experience"]);
   // Version 0.1.0 kept an obstacle in `cause`.
   if (target.obstacle.empty() && obstacle_named(target.cause) != Obstacle::kNone) {
     target.obstacle = target.cause;
@@ -164,6 +173,9 @@ BalancerStatus read_status(const Field& field) {
       .ready_replicas = count("readyReplicas"),
       .missing = count("missing"),
       .overflow = count("overflow"),
+      .spare = count("spare"),
+      .cost = field["cost"].number(std::numeric_limits<double>::max()),
+      .fallback_cost = field["fallbackCost"].number(std::numeric_limits<double>::max()),
       .selector = field["selector"].text().value_or(""),
       .conditions = read_conditions(field["conditions"]),
       .release = read_release(field["release"])};
@@ -206,6 +218,9 @@ boost::json::object write_target_status(const TargetStatus& target) {
   }
   if (target.drained) {
     object["drained"] = true;
+  }
+  if (target.experience) {
+    object["experience"] = write_experience(*target.experience);
   }
   if (target.short_since) {
     object["short"] = target.short_by;
@@ -254,6 +269,13 @@ boost::json::object write_status(const BalancerStatus& status) {
   object["overflow"] = status.overflow;
   if (status.release) {
     object["release"] = write_release(*status.release);
+  }
+  if (status.spare > 0) {
+    object["spare"] = status.spare;
+  }
+  if (status.cost) {
+    object["cost"] = *status.cost;
+    object["fallbackCost"] = status.fallback_cost.value_or(0);
   }
   boost::json::array& targets = object["targets"].emplace_array();
   for (const TargetStatus& target : status.targets) {

@@ -6,6 +6,8 @@
 
 #include <charconv>
 
+#include "api/experience.h"
+
 namespace ballast::api {
 
 namespace json = boost::json;
@@ -97,6 +99,16 @@ std::optional<std::int64_t> Field::integer(std::int64_t min, std::int64_t max) c
     return number;
   }
   report_type(fmt::format("a whole number from {} to {}", min, max));
+  return std::nullopt;
+}
+
+std::optional<double> Field::number(double max) const {
+  if (value_ != nullptr && value_->is_number()) {
+    if (const auto number = value_->to_number<double>(); number >= 0 && number <= max) {
+      return rounded(number);
+    }
+  }
+  report_type(fmt::format("a number from 0 to {:.0f}", max));
   return std::nullopt;
 }
 

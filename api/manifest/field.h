@@ -39,6 +39,8 @@ class Field {
   std::vector<std::string> texts() const;
   std::optional<bool> flag() const;
   std::optional<std::int64_t> integer(std::int64_t min = 0, std::int64_t max = kMaxReplicas) const;
+  /// From 0 to `max`, and kept to six decimal places.
+  std::optional<double> number(double max) const;
   /// A count, or a string such as "25%".
   std::optional<Amount> amount(Replicas min = 0, Replicas max_percent = 100) const;
   std::optional<Time> time() const;

@@ -206,8 +206,7 @@ std::string to_table(const Plan& plan, bool coloured) {
   notes.insert(notes.end(), plan.notes.begin(), plan.notes.end());
 
   const Text heading = Text(plan.key.to_string(), Colour::kBold) +
-                       fmt::format(": {} by {}", counted(plan.replicas, "replica"),
-                                   plan.policy == api::PolicyName::kPriority ? "priority" : "proportion");
+                       fmt::format(": {} by {}", counted(plan.replicas, "replica"), controller::basis_of(plan.policy));
   std::string text =
       heading.render(coloured) + '\n' +
       (plan.error.empty() ? table.render(coloured, "  ")

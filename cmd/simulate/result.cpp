@@ -37,18 +37,31 @@ json::value score_json(const sim::Score& score) {
   for (const sim::ReleaseRecord& release : score.releases) {
     releases.push_back({{"atSeconds", seconds(release.at)}, {"state", release.state}, {"message", release.message}});
   }
+  json::object object = totals_json(score);
+  object["finalSizes"] = std::move(sizes);
+  object["writes"] = std::move(writes);
+  object["releases"] = std::move(releases);
+  return object;
+}
+
+}  // namespace
+
+json::object totals_json(const sim::Score& score) {
   return {{"namespace", score.key.ns},
           {"name", score.key.name},
           {"lowestReady", score.lowest_ready},
           {"timeToCoverSeconds", score.time_to_cover ? json::value(seconds(*score.time_to_cover)) : json::value()},
           {"replicaSecondsShort", seconds(score.replica_time_short)},
           {"replicaSecondsExtra", seconds(score.replica_time_extra)},
-          {"finalSizes", std::move(sizes)},
-          {"writes", std::move(writes)},
-          {"releases", std::move(releases)}};
+          {"shareShort", score.share_short},
+          {"costPerHour", score.cost ? json::value(api::rounded(*score.cost)) : json::value()}};
 }
 
-}  // namespace
+std::string format_share(double share) { return fmt::format("{:.3f}%", 100 * share); }
+
+std::string format_cost(std::optional<double> cost) {
+  return cost ? fmt::format("{:.{}f}", *cost, *cost < 1 ? 4 : 2) : "-";
+}
 
 std::string Simulated::conditions() const {
   std::size_t hosts = 0;
@@ -95,7 +108,9 @@ std::array<std::string, kFigureNames.size()> figures_of(const sim::Score& score)
           score.time_to_cover ? format_duration(*score.time_to_cover) : "never",
           std::to_string(seconds(score.replica_time_short)),
           std::to_string(seconds(score.replica_time_extra)),
-          std::to_string(score.writes.size())};
+          std::to_string(score.writes.size()),
+          format_share(score.share_short),
+          format_cost(score.cost)};
 }
 
 std::string to_table(const Simulated& run, bool coloured) {
@@ -108,7 +123,8 @@ std::string to_table(const Simulated& run, bool coloured) {
     }
     text += story.render(coloured) + "\n";
   }
-  Table table({"BALANCER", "REPLICAS", "LOWEST READY", "TIME TO COVER", "REPLICA-SECONDS SHORT", "EXTRA", "WRITES"});
+  Table table({"BALANCER", "REPLICAS", "LOWEST READY", "TIME TO COVER", "REPLICA-SECONDS SHORT", "EXTRA", "WRITES",
+               "TIME SHORT", "COST PER HOUR"});
   for (const sim::Score& score : run.rehearsal.scores) {
     std::vector<Text> row{Text(score.key.to_string(), score.time_to_cover ? Colour::kPlain : Colour::kRed)};
     std::ranges::copy(figures_of(score), std::back_inserter(row));

@@ -30,9 +30,15 @@ struct Moment {
 std::vector<Moment> timeline_of(const Simulated& run, const sim::Score& score, std::size_t most);
 
 /// A Balancer's figures, under kFigureNames.
-inline constexpr auto kFigureNames = std::to_array<std::string_view>(
-    {"Replicas", "Lowest Ready", "Time to cover", "Replica-seconds short", "Replica-seconds extra", "Scale writes"});
+inline constexpr auto kFigureNames =
+    std::to_array<std::string_view>({"Replicas", "Lowest Ready", "Time to cover", "Replica-seconds short",
+                                     "Replica-seconds extra", "Scale writes", "Time short", "Cost per hour"});
 std::array<std::string, kFigureNames.size()> figures_of(const sim::Score& score);
+
+std::string format_share(double share);
+std::string format_cost(std::optional<double> cost);
+/// A Balancer's name and figures.
+boost::json::object totals_json(const sim::Score& score);
 
 std::string to_table(const Simulated& run, bool coloured);
 boost::json::value to_json(const Simulated& run);

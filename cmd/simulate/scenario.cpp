@@ -7,6 +7,7 @@
 
 #include "api/file.h"
 #include "cmd/simulate/labels.h"
+#include "cmd/simulate/trace.h"
 #include "controller/kube/yaml/yaml.h"
 #include "controller/sim/cluster/cluster.h"
 #include "policy/health/timeouts.h"
@@ -87,7 +88,7 @@ std::vector<std::string> target_names(const sim::Scenario& scenario) {
   return names;
 }
 
-/// A zone for each target name, with room for all that might be asked of it.
+/// A zone for each target name that the trace lacks, with room for all that might be asked of it.
 sim::FleetSpec ample_fleet(const sim::Scenario& scenario, const std::map<api::ObjectKey, Replicas>& peaks) {
   std::map<std::string, std::map<api::ObjectKey, Replicas>> users;
   each_spec(scenario, [&](const api::ObjectKey& key, const api::BalancerSpec& spec) {
@@ -95,6 +96,9 @@ sim::FleetSpec ample_fleet(const sim::Scenario& scenario, const std::map<api::Ob
   });
   sim::FleetSpec fleet;
   for (const std::string& name : target_names(scenario)) {
+    if (scenario.trace.zones.contains(name)) {
+      continue;
+    }
     Replicas room = 0;
     for (const auto& entry : users.at(name)) {
       room += 3 * std::min(entry.second, kMaxSimulatedReplicas);
@@ -237,12 +241,36 @@ void check_size(const sim::Scenario& scenario, const Subjects& subjects) {
   }
 }
 
-void fill(const Field& root, const Subjects& subjects, const api::Problems& problems, sim::Scenario& scenario) {
-  root.is_object_of({"duration", "fleet", "targets", "events", "watchNodes"});
+/// Adds the hosts of the trace's zones, which must have no others.
+sim::FleetSpec with_traced(sim::FleetSpec fleet, const std::vector<sim::HostGroup>& traced, const Field& given) {
+  for (const sim::HostGroup& group : traced) {
+    if (std::ranges::count(fleet.groups, group.zone, &sim::HostGroup::zone) > 0) {
+      given.report("has hosts in zone " + api::quote(group.zone) + ", whose hosts the trace supplies");
+    }
+    fleet.groups.push_back(group);
+  }
+  return fleet;
+}
+
+void fill(const Field& root, const std::filesystem::path& folder, const Subjects& subjects,
+          const api::Problems& problems, sim::Scenario& scenario) {
+  root.is_object_of({"duration", "fleet", "trace", "targets", "events", "watchNodes"});
   scenario.watches_nodes = root["watchNodes"].flag().value_or(true);
-  scenario.duration = read_period(root.required("duration")).value_or(kMaxSimulatedTime);
-  const auto default_fleet = [&] { return ample_fleet(scenario, peaks_of(scenario, subjects)); };
-  const std::optional<sim::FleetSpec> spec = root["fleet"] ? read_fleet(root["fleet"]) : default_fleet();
+  const Field given = root["fleet"];
+  const std::vector<std::string> names = target_names(scenario);
+  const std::vector<sim::HostGroup> traced =
+      read_trace(root["trace"], folder, given ? nullptr : &names, kStartDelay, scenario.trace);
+  const Duration recorded = scenario.trace.length();
+  const bool needs_duration = recorded == Duration{} && (!root["trace"] || !traced.empty());
+  scenario.duration = read_period(needs_duration ? root.required("duration") : root["duration"])
+                          .value_or(recorded > Duration{} ? recorded : kMaxSimulatedTime);
+  const auto default_fleet = [&] {
+    return with_traced(ample_fleet(scenario, peaks_of(scenario, subjects)), traced, given);
+  };
+  std::optional<sim::FleetSpec> spec = given ? read_fleet(given) : default_fleet();
+  if (given && spec) {
+    spec = with_traced(*spec, traced, given);
+  }
   check_size(scenario, subjects);
   const std::optional<sim::Fleet> fleet(spec);
   read_incidents(root["events"], subjects, fleet ? &*fleet : nullptr, scenario);
@@ -329,7 +357,7 @@ sim::Scenario read_scenario(const std::string& path, const Subjects& subjects, I
     return scenario;
   }
   api::Problems problems;
-  fill(Field(documents[0].value, problems), subjects, problems, scenario);
+  fill(Field(documents[0].value, problems), std::filesystem::path(path).parent_path(), subjects, problems, scenario);
   const Source source{.file = path, .lines = documents[0].lines};
   for (api::Problem& problem : problems) {
     inputs.findings.push_back(source.locate(std::move(problem)));

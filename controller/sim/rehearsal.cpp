@@ -7,6 +7,14 @@ using namespace std::chrono_literals;
 
 /// Quiet time costs nothing, and a long ordered StatefulSet is slow to start.
 constexpr auto kSettling = 7 * 24h;
+/// The cheapest policy would learn from a quiet week.
+constexpr auto kSettlingWhileLearning = 1h;
+
+Duration settling_of(const Scenario& scenario) {
+  const bool learns = std::ranges::any_of(
+      scenario.balancers, [](const auto& entry) { return entry.second.policy.name == api::PolicyName::kCheapest; });
+  return learns ? kSettlingWhileLearning : kSettling;
+}
 
 /// What incidents have set. Where they overlap, the latest that is still in force holds.
 template <typename Key, typename Value>
@@ -229,7 +237,8 @@ Rehearsal rehearse(const Scenario& scenario, std::uint64_t seed, const std::func
   }
   simulation.daemon.watches_nodes = scenario.watches_nodes;
   Agenda& agenda = simulation.agenda;
-  const Time start = agenda.now() + kSettling;
+  const Time start = agenda.now() + settling_of(scenario);
+  replay(scenario.trace, start, simulation);
   simulation.daemon.on_reconciled.add(
       [&](const controller::Report& /*report*/) { on_progress(std::max(agenda.now() - start, Duration{})); });
   simulation.daemon.start();

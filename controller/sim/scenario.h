@@ -10,6 +10,7 @@
 #include "api/evacuation.h"
 #include "controller/sim/cluster/fleet.h"
 #include "controller/sim/cluster/objects.h"
+#include "controller/sim/trace.h"
 
 // What `ballast simulate` plays, as plain values. docs/reference/simulate.md describes the file.
 namespace ballast::sim {
@@ -98,6 +99,8 @@ struct Scenario {
   bool watches_nodes = true;
   std::vector<Incident> incidents;
   Duration duration{};
+  /// Each of its zones is a group of the fleet, with one slot on each host.
+  Trace trace;
 };
 
 }  // namespace ballast::sim

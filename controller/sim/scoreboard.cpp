@@ -37,11 +37,14 @@ void total_up(Score& score, const Series& size, Duration end) {
   score.lowest_ready = std::ranges::min(score.ready, {}, &Step::value).value;
   Duration spell{};
   Duration longest{};
+  std::chrono::duration<double> time_short{};
   each_excess(score.wanted, score.ready, end, [&](Duration length, Replicas lack) {
     score.replica_time_short += length * lack;
     spell = lack > 0 ? spell + length : Duration{};
     longest = std::max(longest, spell);
+    time_short += lack > 0 ? length : Duration{};
   });
+  score.share_short = time_short / end;
   score.time_to_cover = spell > Duration{} ? std::nullopt : std::optional(longest);
   each_excess(size, score.wanted, end,
               [&](Duration length, Replicas extra) { score.replica_time_extra += length * extra; });
@@ -52,6 +55,7 @@ void total_up(Score& score, const Series& size, Duration end) {
 Scoreboard::Scoreboard(Simulation& simulation)
     : simulation_(simulation),
       start_(simulation.agenda.now()),
+      meter_(simulation),
       lines_by_workload_(simulation.cluster.workloads().size()) {
   for (const auto& [key, balancer] : simulation.balancers.all()) {
     follow(lines_[key], balancer);
@@ -112,6 +116,9 @@ std::vector<Score> Scoreboard::finish() {
   std::vector<Score> scores;
   for (auto& [key, line] : lines_) {
     total_up(line.score, line.size, elapsed());
+    if (const std::optional<double> spent = meter_.spent_by(key)) {
+      line.score.cost = *spent / std::chrono::duration<double, std::ratio<3600>>(elapsed()).count();
+    }
     scores.push_back(std::move(line.score));
   }
   return scores;

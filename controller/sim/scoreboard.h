@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/sim/meter.h"
 #include "controller/sim/simulation.h"
 
 namespace ballast::sim {
@@ -56,6 +57,10 @@ struct Score {
   /// Ready pods under `spec.replicas`, and replicas asked for above it, times how long.
   Duration replica_time_short{};
   Duration replica_time_extra{};
+  /// The part of the time for which it was short, from 0 to 1.
+  double share_short = 0;
+  /// The mean price of its pods that had a host, for an hour; none if no target has a cost.
+  std::optional<double> cost;
 };
 
 /// Follows every Balancer that a simulation has, from now on. It must last as long as the simulation runs.
@@ -84,6 +89,7 @@ class Scoreboard {
 
   Simulation& simulation_;
   Time start_;
+  Meter meter_;
   std::map<api::ObjectKey, Line> lines_;
   std::vector<std::vector<Line*>> lines_by_workload_;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "controller/status/explain_choice.h"
+
 namespace ballast::controller {
 
 using policy::Reason;
@@ -96,9 +98,15 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
     aside = fmt::format(", as the queue of {} grants {}", spec.targets[capped - decision.targets.begin()].name,
                         capped->desired);
   }
-  return fmt::format("its share of {} replicas by {}{} is {}{}", spec.replicas.value_or(0),
-                     spec.policy.group_by.empty() ? "" : "group and ",
-                     spec.policy.name == api::PolicyName::kPriority ? "priority" : "proportion", duty.share, aside);
+  return fmt::format(
+      "its share of {} replicas{} by {}{} is {}{}{}", spec.replicas.value_or(0),
+      decision.spare > 0 ? fmt::format(" and {} spare", decision.spare) : "",
+      spec.policy.group_by.empty() ? "" : "group and ", basis_of(spec.policy.name), duty.share, aside,
+      spec.policy.name == api::PolicyName::kCheapest ? ": " + explain_choice(spec, decision, index) : "");
+}
+
+std::string_view basis_of(api::PolicyName policy) {
+  return std::to_array<std::string_view>({"proportion", "priority", "cost"}).at(static_cast<std::size_t>(policy));
 }
 
 std::string explain_wait(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index) {

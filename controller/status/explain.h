@@ -11,6 +11,9 @@ namespace ballast::controller {
 /// Why the target at `index` is heading for its size.
 std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index);
 
+/// What a policy shares replicas by, such as `priority`.
+std::string_view basis_of(api::PolicyName policy);
+
 /// Why it cannot get there now; empty if it can.
 std::string explain_wait(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index);
 

@@ -5,6 +5,7 @@
 #include "api/text.h"
 #include "controller/cache/labels.h"
 #include "controller/status/conditions.h"
+#include "policy/cost/bill.h"
 
 namespace ballast::controller {
 namespace {
@@ -68,6 +69,7 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
   api::BalancerStatus status{.observed_generation = balancer.metadata.generation,
                              .missing = decision.placement.missing,
                              .overflow = decision.unplaced,
+                             .spare = decision.spare,
                              .selector = spec.selector.to_string(),
                              .release = survey.release};
   status.targets.reserve(spec.targets.size());
@@ -77,6 +79,7 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     status.targets.back().group = group_of(spec, spec.targets[i]);
     status.targets.back().evacuation = spec.targets[i].evacuation;
     status.targets.back().drained = spec.targets[i].drain;
+    status.targets.back().experience = target.experience;
     status.targets.back().reset_to = survey.views[i].reset_to;
     if (survey.notes[i].obstacle == Obstacle::kUnreadable) {
       status.targets.back().last_size = last_size(status.targets.back(), previous);
@@ -89,6 +92,10 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     status.ready_replicas += status.targets.back().ready;
   }
   status.replicas = std::min(status.replicas, *spec.replicas);
+  if (const std::optional<policy::Bill> bill = policy::bill_of(spec, balancer.metadata.key, survey.views)) {
+    status.cost = bill->cost;
+    status.fallback_cost = bill->fallback;
+  }
 
   Conditions conditions(previous.conditions, balancer.metadata.generation, now);
   set_after_decision(conditions, balancer, spec, survey, decision, status);
@@ -125,6 +132,10 @@ void recall(BalancerRecord& record, Time now) {
         std::ranges::find(stored, record.balancer.spec.targets[i].workload.to_string(), &api::TargetStatus::workload);
     policy::Memory& memory = record.memory[i];
     memory.substitutes = may_be_covering ? api::kMaxReplicas : 0;
+    if (target != stored.end() && target->experience) {
+      memory.lessons =
+          policy::Lessons{.experience = *target->experience, .chosen_when_whole = target->experience->chosen};
+    }
     if (target != stored.end() && target->reset_to) {
       record.workloads[i]->scale.recall_rival(*target->reset_to, now);
     }

@@ -88,6 +88,17 @@ spec:
               optionalOldSelf: true
               fieldPath: .policy.proportions.targetProportions
               message: at least one target needs a weight above 0
+            - rule: self.policy.policyName != 'cheapest' || self.targets.all(t, has(t.cost))
+              fieldPath: .targets
+              messageExpression: >-
+                'the cheapest policy needs a cost for every target, and "%s" has none'.format(
+                [self.targets.filter(t, !has(t.cost))[0].name])
+            - rule: self.policy.policyName != 'cheapest' || self.targets.size() <= 32
+              fieldPath: .targets
+              message: the cheapest policy takes at most 32 targets
+            - rule: "!has(self.spare) || string(self.spare) != 'LargestGroup' || has(self.policy.groupBy)"
+              fieldPath: .spare
+              message: LargestGroup needs policy.groupBy
             properties:
               replicas:
                 description: >-
@@ -98,6 +109,15 @@ spec:
                 format: int32
                 minimum: 0
                 maximum: 2147483647
+              spare:
+                description: >-
+                  Replicas kept Ready above spec.replicas: a count, a percentage of it rounded up, or LargestTarget or
+                  LargestGroup for as many as leave spec.replicas after that loss. An autoscaler does not see them.
+                x-kubernetes-int-or-string: true
+                anyOf: [{type: integer}, {type: string}]
+                minimum: 0
+                maximum: 2147483647
+                pattern: ^((0|1000|[1-9][0-9]{0,2})%|LargestTarget|LargestGroup)$
               paused:
                 description: While true, no target is scaled. Status stays up to date.
                 type: boolean
@@ -158,11 +178,31 @@ spec:
                   fieldPath: .priorities
                   reason: FieldValueRequired
                   message: the priority policy needs an order
+                - rule: self.policyName != 'cheapest' || has(self.fallback)
+                  fieldPath: .fallback
+                  reason: FieldValueRequired
+                  message: the cheapest policy needs a fallback, to tell when a target has no room
+                - rule: self.policyName != 'cheapest' || !has(self.groupBy)
+                  fieldPath: .groupBy
+                  message: the cheapest policy takes no groups; it learns which targets fail together
                 properties:
                   policyName:
-                    description: proportional shares replicas by weight; priority fills the targets in order.
+                    description: >-
+                      proportional shares replicas by weight; priority fills the targets in order; cheapest weighs
+                      their costs against the risk of being short.
                     type: string
-                    enum: [proportional, priority]
+                    enum: [proportional, priority, cheapest]
+                  cheapest:
+                    description: The settings of the cheapest policy.
+                    type: object
+                    properties:
+                      shortfallCost:
+                        description: >-
+                          The price of an hour with fewer than spec.replicas Ready. By default 50 times that of running
+                          them all on the dearest target. 0 buys only the cheapest.
+                        type: number
+                        minimum: 0
+                        maximum: 1000000000
                   groupBy:
                     description: >-
                       A label's key, such as topology.kubernetes.io/zone. Replicas go first to the groups of targets
@@ -472,6 +512,16 @@ spec:
                         While true, the target takes only what the others cannot hold or cannot start. It needs no
                         weight.
                       type: boolean
+                    cost:
+                      description: The price of one replica for an hour, in any currency.
+                      type: number
+                      minimum: 0
+                      maximum: 1000000000
+                    interruptible:
+                      description: >-
+                        Whether its pods may be taken away together at any time, as on spot nodes. The cheapest policy
+                        learns how often.
+                      type: boolean
                     labels:
                       description: >-
                         What groupBy and Evacuations know the target by, over the nodeSelector and the single-valued
@@ -525,6 +575,16 @@ spec:
                 description: Replicas that fit in no target.
                 type: integer
                 format: int32
+              spare:
+                description: Replicas that are to be kept Ready above spec.replicas, and have a place.
+                type: integer
+                format: int32
+              cost:
+                description: The price for an hour of the pods that have a node, if any target has a cost.
+                type: number
+              fallbackCost:
+                description: How far that is above the price of the shares, or under cheapest of the cheapest targets.
+                type: number
               selector:
                 description: spec.selector as text, for the scale subresource.
                 type: string
@@ -627,6 +687,50 @@ spec:
                     drained:
                       description: Whether the spec drains it.
                       type: boolean
+                    experience:
+                      description: What the cheapest policy has learned of it. Counts halve in 14 days.
+                      type: object
+                      properties:
+                        chosen:
+                          description: The replicas that were last chosen for it.
+                          type: integer
+                          format: int32
+                        hours:
+                          description: >-
+                            The hours for which it has had pods, when it had been calm for under 30 minutes, 2 hours and
+                            8 hours, and for longer.
+                          type: array
+                          items:
+                            type: number
+                        losses:
+                          description: How often it lost its pods in those hours. Half of them are half a loss.
+                          type: array
+                          items:
+                            type: number
+                        company:
+                          description: How its losses went with those of each other target, by name.
+                          type: object
+                          additionalProperties:
+                            description: Its losses beside one other target.
+                            type: object
+                            properties:
+                              losses:
+                                description: Its losses while the other had pods.
+                                type: number
+                              shared:
+                                description: Those in which the other lost pods too.
+                                type: number
+                        calmSince:
+                          description: When it last lost pods or had no room.
+                          type: string
+                          format: date-time
+                        countedUntil:
+                          description: The time up to which hours are counted.
+                          type: string
+                          format: date-time
+                        startSeconds:
+                          description: How long its pods take to turn Ready, or 0 until one has been seen to.
+                          type: number
                     lastSize:
                       description: While the workload cannot be read, the size it last had or was heading for.
                       type: integer

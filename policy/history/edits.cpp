@@ -17,9 +17,9 @@ struct Part {
   bool (*differs)(const Spec&, const Spec&);
 };
 
-constexpr std::array kParts{Part{"paused", differs<&Spec::paused>}, Part{"policy", differs<&Spec::policy>},
+constexpr std::array kParts{Part{"paused", differs<&Spec::paused>},     Part{"policy", differs<&Spec::policy>},
                             Part{"selector", differs<&Spec::selector>}, Part{"strategy", differs<&Spec::strategy>},
-                            Part{"targets", differs<&Spec::targets>}};
+                            Part{"targets", differs<&Spec::targets>},   Part{"spare", differs<&Spec::spare>}};
 static_assert(kParts.size() <= 8, "each needs a bit");
 
 }  // namespace

@@ -80,7 +80,7 @@ class Pacer {
         }
       }
     }
-    if (spare_ready_ < std::min(spare_before, decision_.whole - decision_.floor)) {
+    if (spare_ready_ < std::min(spare_before, decision_.kept() - decision_.floor)) {
       put_off_cuts(ranges);
     }
   }
@@ -105,12 +105,12 @@ class Pacer {
     // A percentage that rounds to nothing must not stop every move.
     const Replicas unavailable =
         std::max<Replicas>(strategy.max_unavailable.rounded_down(*situation_.spec.replicas), surge == 0 ? 1 : 0);
-    decision_.floor = std::max<Replicas>(decision_.whole - unavailable, 0);
+    decision_.floor = std::max<Replicas>(decision_.kept() - unavailable, 0);
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
     // can make the way.
     const bool moving = std::ranges::any_of(decision_.targets, is_on_its_way);
-    kept_for_cover_ = surge > 0 || moving ? decision_.whole - decision_.floor : 0;
+    kept_for_cover_ = surge > 0 || moving ? decision_.kept() - decision_.floor : 0;
     surge_room_ = decision_.total + surge;
     substitute_room_ = decision_.total;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {

@@ -75,6 +75,10 @@ std::vector<Replicas> spread_all(const Rules& rules, std::span<const Bounds> bou
   return sizes;
 }
 
+Lookout lookout_of(const Demand& demand, std::size_t i) {
+  return demand.lookouts.empty() ? Lookout{} : demand.lookouts[i];
+}
+
 Replicas allowance_of(const Demand& demand, Replicas placed, Replicas share) {
   return placed < share ? probes_for(demand.probes, share) : 1;
 }
@@ -131,7 +135,7 @@ std::vector<Part> parts_of(const Demand& demand, const Rules& rules, std::span<c
       continue;
     }
     const Bounds own = std::exchange(bounds[i], kUnbounded);
-    const Replicas wanted = std::max(spread_all(rules, bounds)[i], placed[i]);
+    const Replicas wanted = std::max(spread_all(rules, bounds)[i], placed[i] + (lookout_of(demand, i).probes ? 1 : 0));
     bounds[i] = own;
     const Replicas allowance = allowance_of(demand, placed[i], shares[i]);
     parts.push_back(with_extras(demand.estimates[i], placed[i], wanted, allowance, unplaced));
@@ -140,6 +144,8 @@ std::vector<Part> parts_of(const Demand& demand, const Rules& rules, std::span<c
 }
 
 }  // namespace
+
+std::vector<Replicas> shares_of(const Rules& rules) { return spread_all(rules); }
 
 Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
   const std::size_t count = caps.size();
@@ -168,8 +174,10 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const Estimate& target = demand.estimates[i];
     const Limits& limits = rules.limits[i];
     const Part& now = present[i];
+    const Lookout lookout = lookout_of(demand, i);
+    const Replicas share = std::max(shares[i], std::min(lookout.share, limits.max));
     // Above its share a stuck target keeps the probes that it has, and needs no new ones.
-    const bool asks = target.state == State::kProbing || target.unwritten;
+    const bool asks = target.state == State::kProbing || target.unwritten || lookout.probes;
     const Replicas asked =
         asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i] + target.displaced));
     const Replicas runs = target.displaced > 0 ? std::max(now.replicas, lasting[i].replicas) : now.replicas;
@@ -178,7 +186,7 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const Replicas uncuttable = keeps_tied ? with_tied : 0;
     const Replicas bare = now.replicas + (now.replicas > target.running ? target.bystanders : 0);
     duties.targets.push_back(
-        {.share = shares[i],
+        {.share = share,
          .counted = lasting[i].replicas,
          .needed = now.replicas,
          .wanted = now.wanted,
@@ -190,7 +198,8 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
          .bid = std::clamp(std::max({now.bid, lasting[i].bid, keeps_tied || runs > 0 ? with_tied : 0}), limits.min,
                            limits.max),
          .probes = allowance_of(demand, lasting[i].replicas, shares[i]),
-         .limits = limits});
+         .limits = limits,
+         .looks_out = lookout.probes && share <= now.replicas});
     duties.unplaced -= now.replicas;
   }
   assert(duties.unplaced >= 0);

@@ -6,11 +6,21 @@
 // The step from estimates and grants to what each target should run. Queues ask it for bids, and `decide` for sizes.
 namespace ballast::policy {
 
+/// What the cheapest policy asks for a target that has no room, beyond what it chose.
+struct Lookout {
+  /// Whether it keeps a probe, to learn when there is room.
+  bool probes = false;
+  /// The share that it had, for as long as the service is short.
+  Replicas share = 0;
+};
+
 /// All that placement may read of a Balancer. It holds no size, so a bid cannot follow from one.
 struct Demand {
   Rules rules;
   std::vector<Estimate> estimates;
   api::Amount probes;
+  /// Empty under other policies.
+  std::vector<Lookout> lookouts;
 };
 
 struct Duty {
@@ -34,6 +44,8 @@ struct Duty {
   Replicas probes = 0;
   /// Its limits, with its cap.
   Limits limits;
+  /// Whether it keeps a probe that stands for no replica of its share.
+  bool looks_out = false;
 
   Replicas substitutes() const { return std::max<Replicas>(counted - share, 0); }
 };
@@ -48,6 +60,9 @@ struct Duties {
 inline Replicas probes_for(const api::Amount& probes, Replicas share) {
   return std::max<Replicas>(probes.rounded_down(share), 1);
 }
+
+/// Each target's replicas if nothing were stuck or capped.
+std::vector<Replicas> shares_of(const Rules& rules);
 
 /// `caps` follow `spec.targets`. Lowering one never takes replicas from another target.
 Duties assign_duties(const Demand& demand, std::span<const Replicas> caps);

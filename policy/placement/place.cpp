@@ -5,6 +5,7 @@
 
 #include "policy/placement/apportion.h"
 #include "policy/placement/groups.h"
+#include "policy/placement/spare.h"
 
 namespace ballast::policy {
 namespace {
@@ -45,6 +46,17 @@ void order_by_priority(const api::BalancerSpec& spec, Rules& rules) {
       rules.regular.order.push_back(target - spec.targets.begin());
     }
   }
+}
+
+void order_by_price(const api::BalancerSpec& spec, Rules& rules) {
+  for (std::size_t i = 0; i < spec.targets.size(); ++i) {
+    if (!spec.targets[i].standby) {
+      rules.regular.order.push_back(i);
+    }
+  }
+  std::ranges::stable_sort(rules.regular.order, {}, [&](std::size_t i) {
+    return std::pair(spec.targets[i].cost, spec.targets[i].interruptible);
+  });
 }
 
 /// Takes the evacuated targets out of `tier`, as a tier like it.
@@ -140,7 +152,11 @@ Replicas maximum_of(const api::Target& target, Replicas replicas) {
 }
 
 Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key) {
-  Rules rules{.replicas = spec.replicas.value_or(0), .regular = {.policy = spec.policy.name}};
+  return spec.spare == api::Spare{} ? resolve(spec, key, spec.replicas.value_or(0)) : resolve_with_spare(spec, key);
+}
+
+Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Replicas replicas) {
+  Rules rules{.replicas = replicas, .regular = {.policy = spec.policy.name}};
   rules.limits.reserve(spec.targets.size());
   rules.regular.order.reserve(spec.targets.size());
   for (const api::Target& target : spec.targets) {
@@ -154,8 +170,10 @@ Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key) {
   }
   if (spec.policy.name == api::PolicyName::kProportional) {
     order_by_weight(spec, key, rules);
-  } else {
+  } else if (spec.policy.name == api::PolicyName::kPriority) {
     order_by_priority(spec, rules);
+  } else {
+    order_by_price(spec, rules);
   }
   rules.groups = groups_of(spec, rules);
   set_evacuated_aside(spec, rules);
@@ -163,7 +181,12 @@ Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key) {
 }
 
 Replicas spread(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Replicas count) {
-  if (tier.policy == api::PolicyName::kPriority) {
+  if (tier.policy == api::PolicyName::kCheapest) {
+    std::vector<Limits> chosen(limits.begin(), limits.end());
+    std::ranges::for_each(chosen, [](Limits& one) { one.cap(one.weight); });
+    count = fill(tier, chosen, sizes, count, {});
+  }
+  if (tier.policy != api::PolicyName::kProportional) {
     return fill(tier, limits, sizes, count, {});
   }
   std::vector<Party> parties;

@@ -13,6 +13,7 @@ using api::Replicas;
 struct Limits {
   Replicas min = 0;
   Replicas max = api::kMaxReplicas;
+  /// Under the cheapest policy, the replicas that were chosen for it.
   std::int64_t weight = 0;
 
   /// Lowers the maximum, and with it the minimum if need be.
@@ -44,6 +45,7 @@ struct Groups {
 /// A valid spec with its names, percentages and drains resolved. Vectors here and elsewhere in `policy` follow
 /// `spec.targets`.
 struct Rules {
+  /// With the spare ones.
   Replicas replicas = 0;
   std::vector<Limits> limits;
   Tier regular;
@@ -59,6 +61,9 @@ struct Rules {
 
 /// `key` seeds the per-Balancer tie-break.
 Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key);
+
+/// The same for a total of `replicas`, whatever the spec asks for.
+Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Replicas replicas);
 
 /// A target's maximum when `replicas` are asked for, drained or not.
 Replicas maximum_of(const api::Target& target, Replicas replicas);

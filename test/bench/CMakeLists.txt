@@ -1,2 +1,3 @@
 add_subdirectory(fleet)
 add_subdirectory(micro)
+add_subdirectory(spot)

@@ -81,7 +81,7 @@ class MetricsPage : public ClusterTest {};
 TEST_F(MetricsPage, HasTheNamesTypesAndLabelsOfAScrape) {
   create_deployments({"a", "b"});
   const RoomyPool pool(*this);
-  create(balancer({.replicas = 2, .targets = {"a", {"b", pool.claim()}}}));
+  create(balancer({.replicas = 2, .targets = {{"a", "cost: 1"}, {"b", pool.claim()}}}));
   start_daemon();
   ASSERT_TRUE(balanced());
   const LocalEvacuation evacuation(*this, "zone: c");

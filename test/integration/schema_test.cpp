@@ -21,6 +21,12 @@ Json with_target(const std::string& changes) { return balancer({.targets = {"a",
 Json with_order(const std::string& names) {
   return with_policy("policyName: priority, proportions: null, priorities: {targetOrder: [" + names + "]}");
 }
+Json cheapest(const std::string& changes = "", const char* second = "cost: 3") {
+  return merged(balancer({.targets = {{"a", "{cost: 0.5, interruptible: true}"}, {"b", second}},
+                          .fallback = "startupTimeoutSeconds: 1",
+                          .spec = "policy: {policyName: cheapest, proportions: null}"}),
+                "spec: {" + changes + "}");
+}
 Json with_targets(int count) {
   BalancerPlan plan{.targets = {}};
   for (int index = 0; index < count; ++index) {
@@ -34,12 +40,13 @@ Json fullest() {
   const Json object = balancer(
       {.replicas = 4,
        .targets = {"a", {"b", R"({minReplicas: 0, maxReplicas: 9, minPercent: 0, maxPercent: 100, drain: false,
-                                  standby: false, labels: {zone: b}, queue: {pool: p, path: q, partition: r}})"}},
+                                  standby: false, cost: 0.25, interruptible: true,
+                                  labels: {zone: b}, queue: {pool: p, path: q, partition: r}})"}},
        .fallback = "{startupTimeoutSeconds: 1, readinessTimeoutSeconds: 1, recoverySeconds: 1, probeReplicas: 1}",
-       .spec = R"({paused: false, strategy: {maxSurge: 1, maxUnavailable: 1},
+       .spec = R"({paused: false, spare: 1, strategy: {maxSurge: 1, maxUnavailable: 1},
                    selector: {matchExpressions: [{key: tier, operator: In, values: [front]}]},
                    policy: {groupBy: zone, proportions: {method: Webster, tieBreak: Name},
-                            priorities: {targetOrder: [a, b]}}})"});
+                            priorities: {targetOrder: [a, b]}, cheapest: {shortfallCost: 9.5}}})"});
   return merged(object, "metadata: {labels: {a: b}, annotations: {a: b}, finalizers: [example.com/a]}");
 }
 
@@ -111,6 +118,10 @@ TEST_F(Schema, BothAccept) {
                    fullest(),
                    with_targets(1),
                    with_targets(256),
+                   cheapest(),
+                   cheapest("spare: LargestTarget, policy: {cheapest: {shortfallCost: 0}}"),
+                   with_spec("spare: 25%"),
+                   with_spec("{spare: LargestGroup, policy: {groupBy: zone}}"),
                    with_order("b"),
                    with_order("b, a"),
                    with_metadata("name: " + std::string(253, 'a')),
@@ -152,6 +163,14 @@ TEST_F(Schema, BothRefuse) {
                    with_metadata("ownerReferences: [{kind: ConfigMap}]"),
                    with_targets(0),
                    with_targets(257),
+                   cheapest("", "{}"),
+                   cheapest("", "cost: -0.5"),
+                   cheapest("policy: {cheapest: {shortfallCost: -1}}"),
+                   cheapest("policy: {fallback: null}"),
+                   cheapest("policy: {groupBy: zone}"),
+                   with_spec("spare: -1"),
+                   with_spec("spare: Largest"),
+                   with_spec("spare: LargestGroup"),
                    with_target("name: a"),
                    with_target("name: " + too_long),
                    with_target("scaleTargetRef: {name: a}"),

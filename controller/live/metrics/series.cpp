@@ -30,7 +30,8 @@ const api::Time kStarted = wall_clock();
 
 using Samples = std::vector<prometheus::ClientMetric>;
 
-void add(Samples& out, const BalancerRecord& record, api::Replicas value, MetricLabels labels = {}) {
+template <typename Number>
+void add(Samples& out, const BalancerRecord& record, Number value, MetricLabels labels = {}) {
   const api::ObjectKey& key = record.balancer.metadata.key;
   labels.insert(labels.begin(), {{"namespace", key.ns}, {"balancer", key.name}});
   out.push_back(sample(static_cast<double>(value), std::move(labels)));
@@ -46,6 +47,13 @@ void per_target(Samples& out, const BalancerRecord& record) {
 template <api::Replicas BalancerStatus::* kField>
 void per_balancer(Samples& out, const BalancerRecord& record) {
   add(out, record, (*record.status).*kField);
+}
+
+template <std::optional<double> BalancerStatus::* kField>
+void if_priced(Samples& out, const BalancerRecord& record) {
+  if (const std::optional<double>& price = (*record.status).*kField) {
+    add(out, record, *price);
+  }
 }
 
 void spec_replicas(Samples& out, const BalancerRecord& record) {
@@ -130,6 +138,10 @@ constexpr std::array kGauges{
           per_balancer<&BalancerStatus::missing>},
     Gauge{"ballast_balancer_overflow_replicas", "Replicas that no target can take.",
           per_balancer<&BalancerStatus::overflow>},
+    Gauge{"ballast_balancer_cost_per_hour", "The price of a Balancer's pods that have a node.",
+          if_priced<&BalancerStatus::cost>},
+    Gauge{"ballast_balancer_fallback_cost_per_hour", "How much of that price is above the price of its shares.",
+          if_priced<&BalancerStatus::fallback_cost>},
     Gauge{"ballast_balancer_condition", "1 while a Balancer's condition is true.", conditions},
     Gauge{"ballast_release_halted", "1 while a release to a Balancer's copies has halted.", release_halted},
     Gauge{"ballast_release_outdated_copies", "Copies that have yet to roll out the original's template.",

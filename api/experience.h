@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <map>
+#include <string>
+
+#include "api/units.h"
+
+namespace ballast::api {
+
+/// To six decimal places, so that a number in status reads back as it was written.
+inline double rounded(double value) { return std::round(value * 1e6) / 1e6; }
+
+/// What the cheapest policy remembers of a target. Counts fade with age, so they are not whole.
+struct Experience {
+  /// A target that was lately in trouble is likelier to be so again, so the counts are kept by how long it had been
+  /// calm: under each of these, and then longer.
+  static constexpr auto kCalmSpans =
+      std::to_array<Duration>({std::chrono::minutes(30), std::chrono::hours(2), std::chrono::hours(8)});
+  using ByCalm = std::array<double, kCalmSpans.size() + 1>;
+
+  /// Its losses while another target had pods, and those in which that one lost pods too.
+  struct Company {
+    double losses = 0;
+    double shared = 0;
+
+    bool operator==(const Company&) const = default;
+  };
+
+  /// The replicas that were last chosen for it.
+  Replicas chosen = 0;
+  /// The hours for which it has had pods, and how often it lost them. Losing half of them is half a loss.
+  ByCalm hours{};
+  ByCalm losses{};
+  /// By target name.
+  std::map<std::string, Company, std::less<>> company;
+  /// When it last lost pods or had no room.
+  Time calm_since{};
+  /// `hours` runs to here.
+  Time counted_until{};
+  /// How long its pods take to turn Ready; 0 until one has been seen to.
+  double start_seconds = 0;
+
+  bool operator==(const Experience&) const = default;
+};
+
+}  // namespace ballast::api

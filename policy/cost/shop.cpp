@@ -116,7 +116,7 @@ void shop(const Situation& situation, std::span<Memory> memory, Clock& clock, As
     own.chosen_when_whole = serving >= market.needed ? chosen[i] : std::min(own.chosen_when_whole, market.needed);
     assessment.demand.lookouts.push_back(
         {.probes = own.out_of_room && is_regular && worth_a_probe && chosen[i] >= offer.max,
-         .share = own.out_of_room && is_regular ? own.chosen_when_whole : 0});
+         .share = is_regular && !assessment.demand.estimates[i].healthy() ? own.chosen_when_whole : 0});
     assessment.loss_rates.push_back(offer.loss_rate);
     rules.limits[i].weight = own.experience.chosen = chosen[i];
     own.needed = rules.replicas;

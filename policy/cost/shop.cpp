@@ -114,6 +114,8 @@ void shop(const Situation& situation, std::span<Memory> memory, Clock& clock, As
     const bool worth_a_probe = market.needed > 0 && (total < rules.replicas || offer.price <= dearest_used);
     const bool is_regular = std::ranges::count(rules.regular.order, i) > 0;
     own.chosen_when_whole = serving >= market.needed ? chosen[i] : std::min(own.chosen_when_whole, market.needed);
+    // A larger total makes the service short, and its new shares are owed all the same.
+    own.chosen_when_whole = std::max(own.chosen_when_whole, rules.replicas > own.needed ? chosen[i] : 0);
     assessment.demand.lookouts.push_back(
         {.probes = own.out_of_room && is_regular && worth_a_probe && chosen[i] >= offer.max,
          .share = is_regular && !assessment.demand.estimates[i].healthy() ? own.chosen_when_whole : 0});

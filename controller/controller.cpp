@@ -143,7 +143,7 @@ std::set<BalancerId> Controller::wake_all(Lane lane) {
 
 void Controller::follow_nodes() {
   news_lane_ = Lane::kDeadline;
-  pods_.follow_nodes();
+  pods_.follow_nodes(options_.clock());
   news_lane_ = Lane::kRoutine;
   if (nodes().is_sure()) {
     for (const BalancerId id : std::exchange(waiting_for_nodes_, {})) {

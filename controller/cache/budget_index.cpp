@@ -17,6 +17,12 @@ struct Entry {
 
 using ByTerm = Postings<Entry>;
 
+bool has_pods(const policy::TargetView& view) {
+  return std::ranges::any_of(view.pods, [](const auto pods) {
+    return std::ranges::any_of(pods, [](const policy::Pod& pod) { return pod.phase < policy::Phase::kFinished; });
+  });
+}
+
 /// The eviction API refuses a pod that several budgets select, so any of them will do.
 const Entry* selecting(const ByTerm& budgets, const api::Labels& labels) {
   for (const Term term : terms_of(std::vector<LabelView>(labels.begin(), labels.end()))) {
@@ -113,6 +119,15 @@ void BudgetIndex::annotate(const BalancerRecord& record, const Workloads& worklo
     }
     if (entry != nullptr) {
       views[i].budget = {.id = entry->id, .amount = entry->budget.amount, .is_minimum = entry->budget.is_minimum};
+    }
+  }
+  // Nothing shows the labels of a custom kind that has no pods. Its probe must not come back for having gone.
+  const auto covered =
+      std::ranges::find_if(views, [](const policy::TargetView& view) { return view.budget.has_value(); });
+  for (std::size_t i = 0; i < views.size() && covered != views.end(); ++i) {
+    const Workload* workload = workloads.read(*record.workloads[i]->key).workload;
+    if (!views[i].budget && !has_pods(views[i]) && workload != nullptr && !workload->pod_labels) {
+      views[i].budget = covered->budget;
     }
   }
 }

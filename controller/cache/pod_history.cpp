@@ -1,6 +1,7 @@
 #include "controller/cache/pod_history.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ballast::controller {
 namespace {
@@ -49,6 +50,13 @@ policy::Pod with_history(const PodRecord& record, const policy::Pod* before, boo
   pod.since = pod.phase == before->phase && !began_to_fail && !got_a_node ? before->since : now;
   see_through_blips(pod, *before);
   return pod;
+}
+
+void set_footing(policy::Pod& pod, policy::Footing footing, api::Time now) {
+  if (std::exchange(pod.footing, footing) == policy::Footing::kLost && pod.phase == Phase::kReady) {
+    pod.since = now;
+    pod.troubled_for = 1;
+  }
 }
 
 }  // namespace ballast::controller

@@ -144,15 +144,16 @@ class PodIndex::Impl {
     }
   }
 
-  void follow_nodes() {
+  void follow_nodes(api::Time now) {
     const std::vector<bool> changed = nodes.take_changes();
     if (changed.empty()) {
       return;
     }
     for (const auto& [id, place] : places_) {
       if (place.node < changed.size() && changed[place.node]) {
-        policy::Footing& footing = place.group->pods[place.index].footing;
-        if (const policy::Footing now = nodes.footing(place.node, footing); std::exchange(footing, now) != now) {
+        policy::Pod& pod = place.group->pods[place.index];
+        if (const policy::Footing footing = nodes.footing(place.node, pod.footing); footing != pod.footing) {
+          set_footing(pod, footing, now);
           notify(*place.group);
         }
       }
@@ -360,7 +361,7 @@ void PodIndex::mark() { impl_->mark(); }
 void PodIndex::sweep() { impl_->sweep(); }
 std::size_t PodIndex::size() const { return impl_->size(); }
 NodeIndex& PodIndex::nodes() { return impl_->nodes; }
-void PodIndex::follow_nodes() { impl_->follow_nodes(); }
+void PodIndex::follow_nodes(api::Time now) { impl_->follow_nodes(now); }
 
 PodIndex::Subscription PodIndex::subscribe(std::string_view ns, api::Selector selector,
                                            std::function<void()> on_change) {

@@ -64,7 +64,7 @@ class PodIndex {
 
   NodeIndex& nodes();
   /// Gives pods the footing that `nodes` now says. It may read every pod, so it is called once for many changes.
-  void follow_nodes();
+  void follow_nodes(api::Time now);
 
   /// `on_change` must not call the index.
   Subscription subscribe(std::string_view ns, api::Selector selector, std::function<void()> on_change);

@@ -28,7 +28,7 @@ class Nodes : public testing::Test {
   }
 
   Footing footing(PodId id) {
-    pods.follow_nodes();
+    pods.follow_nodes({});
     for (const auto run : pods.pods(*all)) {
       if (const auto pod = std::ranges::find(run, id, &policy::Pod::owner); pod != run.end()) {
         return pod->footing;

@@ -102,6 +102,27 @@ TEST_F(WithNodes, PodsOfDeletedNodesLookReadyAndAreCoveredAtOnce) {
   EXPECT_EQ(web.ready(), 6);
 }
 
+TEST_F(WithNodes, CoverOutlastsThePodsThatANodeHadBeforeItCameBack) {
+  api::BalancerSpec spec = proportional(6, {"a", "b"});
+  spec.targets[0].max_replicas = 3;
+  start(spec);
+  cluster.delete_hosts(cluster.fleet().in_zone("a"), agenda.now() + 20s);
+  run(19s);
+  web.begin_record();
+  daemon.network.pod_delay = 4s;
+  run(5min);
+  EXPECT_EQ(web.record().lowest_ready, 6) << web.record().writes;
+  EXPECT_EQ(web.sizes(), "3/3");
+}
+
+TEST_F(WithNodes, ACustomKindsProbeRestsOnceForItsBudget) {
+  set_budget({.value = 1}, false);
+  start(proportional(4, {"a", "b"}), {.kind = Kind::kCustom});
+  web.set_room("a", 0);
+  run(1h);
+  EXPECT_EQ(later_writes(), "a=0 a=1 a=0 a=1 a=0 a=1");
+}
+
 TEST_F(WithNodes, ARestartKeepsTheCoverForNodesThatWereDeletedBeforeIt) {
   start(proportional(6, {"a", "b"}));
   cluster.delete_hosts(cluster.fleet().in_zone("a"), api::kNever);

@@ -62,7 +62,7 @@ class Crowd {
     if (!concession) {
       return false;
     }
-    if (!(is_in_the_way || siblings.lacking > 0) || (seen.steady > concession->own && seen.wasted == 0)) {
+    if ((!is_in_the_way && siblings.lacking == 0) || (seen.steady > concession->own && seen.wasted == 0)) {
       concession->until = std::min(concession->until, clock_.now());
       return false;
     }

@@ -6,6 +6,32 @@
 
 namespace ballast::policy {
 
+namespace {
+
+/// With every target evacuated, replicas stay where they are, and only a change of the total is made.
+void stay_put(const Decision& decision, std::span<Range> ranges) {
+  Replicas lack = 0;
+  for (const TargetDecision& target : decision.targets) {
+    lack += target.duty.share - (target.seen.asked() - target.seen.stuck);
+  }
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const TargetDecision& target = decision.targets[i];
+    if (target.seen.stuck > 0) {
+      continue;
+    }
+    Range& range = ranges[i];
+    const Replicas size = target.seen.asked();
+    const Replicas change = std::clamp(std::clamp(size, range.least, range.most) - size, std::min<Replicas>(lack, 0),
+                                       std::max<Replicas>(lack, 0));
+    lack -= change;
+    range.least = range.most = std::min(size + change, target.duty.limits.max);
+    range.urgent = std::min(range.urgent, range.least);
+    range.restored = std::min(range.restored, range.least);
+  }
+}
+
+}  // namespace
+
 bool is_in_force(const api::EvacuationSpec& spec, Time now) { return now < spec.expires.value_or(api::kNever); }
 
 bool concerns(const api::EvacuationSpec& spec, const api::Balancer& balancer) {
@@ -27,6 +53,11 @@ Match match(const api::Selector& selector, const TargetLabels& target) {
 }
 
 void keep_evacuated(const Situation& situation, const Decision& decision, std::span<Range> ranges) {
+  const auto is_healthy = [](const TargetDecision& target) { return target.estimate.healthy(); };
+  if (std::ranges::all_of(situation.spec.targets, &api::Target::is_evacuated) &&
+      std::ranges::all_of(decision.targets, is_healthy)) {
+    return stay_put(decision, ranges);
+  }
   Replicas missing = decision.whole;
   for (const TargetDecision& target : decision.targets) {
     // Under a full quota they are in their own replacements' way.

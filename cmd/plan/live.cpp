@@ -138,7 +138,7 @@ class LivePlanner {
       return is_listed(mirror.pods()) && (no_crd || is_listed(mirror.balancers()));
     });
     wait_until([&] {
-      const auto is_current = [](const live::Feed* feed) { return is_listed(*feed); };
+      const auto is_current = [](const live::Feed* feed) { return is_listed(*feed) && feed->fresh(); };
       return std::ranges::all_of(disruptions.feeds(), is_current) && disruptions.settled();
     });
     controller_.set_fresh(true);

@@ -13,10 +13,12 @@ Fitness fitness_of(const TargetView& target, const Observation& seen, const Esti
                                  (estimate.cause == Cause::kUnschedulable && estimate.state != State::kProbing),
                   .cannot_start = seen.stuck > 0 && seen.cause == Cause::kPending};
   Replicas failing = seen.ready - seen.steady + (seen.cause == Cause::kFailing ? seen.stuck : 0);
-  Replicas going = 0;
+  Replicas lost = 0;
+  Replicas leaving = 0;
   each_member(target, [&](const Pod& pod, std::int32_t /*place*/) {
-    if (pod.footing != Footing::kSound) {
-      ++going;
+    leaving += pod.footing == Footing::kLeaving ? 1 : 0;
+    if (pod.footing == Footing::kLost) {
+      ++lost;
     } else if (pod.phase < Phase::kReady) {
       fitness.out_of_room |= pod.trouble == Trouble::kUnschedulable;
       fitness.cannot_start |= pod.trouble == Trouble::kCannotStart;
@@ -24,8 +26,10 @@ Fitness fitness_of(const TargetView& target, const Observation& seen, const Esti
     }
   });
   fitness.awaits_room = fitness.out_of_room && has_timeouts && estimate.healthy();
-  fitness.nodes_going = going > 0 && 3 * going >= target.size;
   fitness.failing = 10 * failing > target.size;
+  // A cordon stops no rollout that has other nodes to go to, and explains no failure.
+  const Replicas going = lost + (fitness.out_of_room ? leaving : 0);
+  fitness.nodes_going = going > 0 && 3 * going >= target.size && !fitness.failing;
   fitness.stuck = fitness.failing && seen.stuck > 0 && seen.cause != Cause::kUnschedulable;
   return fitness;
 }

@@ -43,6 +43,17 @@ TEST_F(EvacuationTest, OfEverythingMovesNothingAndTheServiceStillScales) {
   EXPECT_EQ(later_writes(), "a=7");
 }
 
+TEST_F(EvacuationTest, OfTheLastZoneRefillsNoOther) {
+  start(proportional(6, {"a", "b", "c"}));
+  evacuate("a,b");
+  run(10min);
+  EXPECT_EQ(web.sizes(), "0/0/6");
+  evacuate("a,b,c");
+  EXPECT_EQ(later_writes(), "");
+  set_replicas(4);
+  EXPECT_EQ(later_writes(), "c=4");
+}
+
 TEST_F(EvacuationTest, KeepsWhatTheOthersHaveNoRoomForUntilTheyHave) {
   start(proportional(8, {"a", "b"}));
   web.edit([](api::BalancerSpec& spec) { spec.targets[1].max_replicas = 6; });

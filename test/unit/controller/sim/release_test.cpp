@@ -107,6 +107,21 @@ TEST_F(Copying, TheHaltedCopyTakesNoSubstitutes) {
   EXPECT_GE(web.ready(), 13);
 }
 
+TEST_F(Copying, ACordonDoesNotLetABadReleasePastItsCanary) {
+  daemon.watches_nodes = true;
+  daemon.start();
+  std::vector<Id> hosts;
+  for (const Workload* workload : web.workloads()) {
+    std::ranges::transform(workload->pods, std::back_inserter(hosts), [](const Pod* pod) { return pod->host.value(); });
+  }
+  const std::uint32_t bad = release(Health::kCrashLoop);
+  agenda.run_for(3s);
+  cluster.set_maintenance(hosts, Maintenance::kCordoned);
+  agenda.run_for(30min);
+  EXPECT_EQ(holders(bad), "");
+  EXPECT_HAS(web.condition("Stalled"), "ReleaseHalted");
+}
+
 TEST_F(Copying, AZoneThatDiesInTheMiddleOfItsTurnIsPassedOverAndReturnsOnTheNewVersion) {
   daemon.watches_nodes = true;
   daemon.start();

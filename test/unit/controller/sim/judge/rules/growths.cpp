@@ -43,8 +43,9 @@ std::optional<Replicas> low_point(const Landing& landing, const Workload& worklo
     calm_since = calm ? std::min(calm_since, sample.time) : api::kNever;
     // A replacement for a displaced pod has no timeout.
     hurried_until = sample.displaced ? end + timeouts.vacancy + lag : hurried_until;
-    const bool is_late = (lacks && landing.terms.timeouts && sample.time <= hurried_until) ||
-                         lacks && end - std::min(lacking_since, sample.unready_since) + lag >= timeouts.shortest;
+    const bool is_hurried = landing.terms.timeouts && sample.time <= hurried_until;
+    const bool is_late =
+        lacks && (is_hurried || end - std::min(lacking_since, sample.unready_since) + lag >= timeouts.shortest);
     if (low || sample.obstructed || sample.misdated || is_late) {
       low = std::min(low.value_or(sample.serving), sample.serving);
     }

@@ -88,15 +88,25 @@ spec:
               optionalOldSelf: true
               fieldPath: .policy.proportions.targetProportions
               message: at least one target needs a weight above 0
-            - rule: self.policy.policyName != 'cheapest' || self.targets.all(t, has(t.cost))
+            - rule: >-
+                (oldSelf.hasValue() && oldSelf.value().targets == self.targets && oldSelf.value().policy == self.policy)
+                || self.policy.policyName != 'cheapest' || self.targets.all(t, has(t.cost))
+              optionalOldSelf: true
               fieldPath: .targets
               messageExpression: >-
                 'the cheapest policy needs a cost for every target, and "%s" has none'.format(
                 [self.targets.filter(t, !has(t.cost))[0].name])
-            - rule: self.policy.policyName != 'cheapest' || self.targets.size() <= 32
+            - rule: >-
+                (oldSelf.hasValue() && oldSelf.value().targets == self.targets && oldSelf.value().policy == self.policy)
+                || self.policy.policyName != 'cheapest' || self.targets.size() <= 32
+              optionalOldSelf: true
               fieldPath: .targets
               message: the cheapest policy takes at most 32 targets
-            - rule: "!has(self.spare) || string(self.spare) != 'LargestGroup' || has(self.policy.groupBy)"
+            - rule: >-
+                (oldSelf.hasValue() && has(oldSelf.value().spare) && has(self.spare) && oldSelf.value().policy == self.policy
+                && string(oldSelf.value().spare) == string(self.spare))
+                || !has(self.spare) || string(self.spare) != 'LargestGroup' || has(self.policy.groupBy)
+              optionalOldSelf: true
               fieldPath: .spare
               message: LargestGroup needs policy.groupBy
             properties:
@@ -178,11 +188,17 @@ spec:
                   fieldPath: .priorities
                   reason: FieldValueRequired
                   message: the priority policy needs an order
-                - rule: self.policyName != 'cheapest' || has(self.fallback)
+                - rule: >-
+                    (oldSelf.hasValue() && oldSelf.value() == self)
+                    || self.policyName != 'cheapest' || has(self.fallback)
+                  optionalOldSelf: true
                   fieldPath: .fallback
                   reason: FieldValueRequired
                   message: the cheapest policy needs a fallback, to tell when a target has no room
-                - rule: self.policyName != 'cheapest' || !has(self.groupBy)
+                - rule: >-
+                    (oldSelf.hasValue() && oldSelf.value() == self)
+                    || self.policyName != 'cheapest' || !has(self.groupBy)
+                  optionalOldSelf: true
                   fieldPath: .groupBy
                   message: the cheapest policy takes no groups; it learns which targets fail together
                 properties:

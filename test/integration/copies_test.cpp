@@ -108,6 +108,7 @@ TEST_F(Copies, BelongToTheOriginalThroughItsReplacements) {
   kubectl({"delete", "deployment", "web", "--cascade=orphan"});
   create_original();
   AWAIT_EQ(owner("web-a"), uid("web"));
+  AWAIT_EQ(owner("web-b"), uid("web"));
   EXPECT_EQ(uid("web-a"), first);
 
   // Nothing serves now, so the copies do not wait for the new original's pods.

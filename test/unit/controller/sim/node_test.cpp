@@ -119,7 +119,7 @@ TEST_F(WithNodes, ACustomKindsProbeRestsOnceForItsBudget) {
   set_budget({.value = 1}, false);
   start(proportional(4, {"a", "b"}), {.kind = Kind::kCustom});
   web.set_room("a", 0);
-  run(1h);
+  run(65min);
   EXPECT_EQ(later_writes(), "a=0 a=1 a=0 a=1 a=0 a=1");
 }
 

@@ -176,6 +176,7 @@ TEST_F(Copies, APatchThatTheServerRefusesChangesNothing) {
 TEST_F(Copies, ANamesakeIsNeverTouchedAndStaysWithItsOwnBalancer) {
   create_original();
   create(deployment("web-a", 3));
+  AWAIT_EQ(ready(), 8);
   create(balancer_of());
   start_daemon();
   AWAIT(stalled().starts_with("NameTaken: a (Deployment/web-a)")) << stalled();
@@ -190,6 +191,7 @@ TEST_F(Copies, ANamesakeIsNeverTouchedAndStaysWithItsOwnBalancer) {
 
 TEST_F(Copies, AMissingPermissionAndARecreateStrategyAreNamed) {
   create_original("spec: {strategy: {type: Recreate}}");
+  AWAIT_EQ(ready(), 5);
   create(balancer_of());
   start_daemon({.kubeconfig = account("ballast", R"(
 - {apiGroups: [balancer.x-k8s.io, ""], resources: ["*"], verbs: ["*"]}

@@ -13,12 +13,13 @@
 #include "api/problem.h"
 #include "api/selector.h"
 #include "api/units.h"
+#include "api/worth.h"
 
 // The Balancer as plain values. docs/reference/api.md and the CRD describe each field.
 namespace ballast::api {
 
 inline constexpr std::size_t kMaxTargets = 256;
-inline constexpr std::size_t kMaxCheapestTargets = 32;
+inline constexpr std::size_t kMaxCheapestTargets = 64;
 inline constexpr std::size_t kMaxNameLength = 253;
 
 struct WorkloadRef {
@@ -67,6 +68,7 @@ struct Target {
   bool drain = false;
   bool standby = false;
   bool interruptible = false;
+  Worth worth;
   /// The price of a replica for an hour.
   std::optional<double> cost;
   std::optional<QueueRef> queue;
@@ -189,6 +191,7 @@ struct TargetStatus {
   /// Its own over its workload's node labels; absent if there are none.
   Boxed<Labels> labels;
   bool drained = false;
+  Worth worth;
   /// Only under the cheapest policy.
   Boxed<Experience> experience;
 

@@ -131,6 +131,8 @@ struct QueueStatus {
 struct PartitionStatus {
   std::string name;
   Replicas size = 0;
+  /// What it has been found to hold, while that is less.
+  std::optional<Replicas> real_size;
   Usage usage;
   /// The part of `usage.used` that is held by claims which no queue admits.
   Replicas unqueued = 0;

@@ -118,6 +118,15 @@ BalancerRecord* Controller::find(BalancerId id) {
   return found == by_id_.end() ? nullptr : found->second;
 }
 
+void Controller::workload_changed(const WorkloadKey& key) {
+  ownership_.workload_changed(key);
+  if (key.type.group == api::kGroup) {
+    if (const auto scaled = records_.find(key.object); scaled != records_.end()) {
+      wake(scaled->second, Lane::kRoutine);
+    }
+  }
+}
+
 void Controller::wake(BalancerRecord& record, Lane lane) {
   if (record.writes_in_flight > 0) {
     record.next_lane = std::min(record.next_lane, lane);

@@ -61,7 +61,8 @@ class Controller {
   const Pools& pools() const { return pools_; }
   Evacuations& evacuations() { return evacuations_; }
   const Evacuations& evacuations() const { return evacuations_; }
-  void workload_changed(const WorkloadKey& key) { ownership_.workload_changed(key); }
+  /// Or the HPA of a workload or a Balancer has.
+  void workload_changed(const WorkloadKey& key);
   /// While Balancers or pods are known to be out of date, nothing shrinks and no deadline passes.
   void set_fresh(bool fresh);
 

@@ -23,15 +23,17 @@ api::BalancerSpec with_total(const BalancerRecord& record, Survey& survey) {
   api::BalancerSpec spec = record.balancer.spec;
   spec.replicas = record.last_replicas;
   if (!spec.replicas) {
-    Replicas probes = 0;
+    api::Units probes;
     for (const api::TargetStatus& target : record.balancer.status.targets) {
-      probes += target.probes;
+      probes += target.worth.of(target.probes);
     }
-    policy::Adoption adoption = policy::adoption_of(spec, survey.views, probes);
+    const api::Units spare(record.balancer.status.spare);
+    policy::Adoption adoption = policy::adoption_of(spec, survey.views, probes + spare);
     spec.replicas = adoption.replicas;
     survey.no_total = std::move(adoption.doubt);
-    // Nothing is covered for yet, and a status that said so would lower the total.
-    spec.policy.fallback = probes > 0 ? spec.policy.fallback : std::nullopt;
+    // Nothing is covered for or spare yet, and a status that said so would lower the total.
+    spec.policy.fallback = probes.any() ? spec.policy.fallback : std::nullopt;
+    spec.spare = spare.any() ? spec.spare : api::Spare{};
   }
   return spec;
 }
@@ -110,7 +112,7 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
 
   api::BalancerStatus status = status_after(balancer, spec, *seen, decision, previous, now);
   label_targets(record, previous, status);
-  publish(record, std::move(status), decision.whole);
+  publish(record, std::move(status), decision.whole.count());
   evacuations_.note(record.id, {balancer, *record.status, spec, &*seen, &decision}, labels);
   options_.on_reconciled({.record = record,
                           .spec = spec,

@@ -56,6 +56,10 @@ rules:
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]
+# Watched only once a Balancer has copies or units, to warn of an HPA that would misjudge it.
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [nodes]
   verbs: [list, watch]

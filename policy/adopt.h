@@ -15,7 +15,7 @@ struct Adoption {
   std::string doubt;
 };
 
-/// `probes` are the replicas that the stored status shows to be covered for, which must not count twice.
-Adoption adoption_of(const api::BalancerSpec& spec, std::span<const TargetView> targets, Replicas probes);
+/// `extra` is what the stored status shows to be covered for or spare, which is no part of the total.
+Adoption adoption_of(const api::BalancerSpec& spec, std::span<const TargetView> targets, api::Units extra);
 
 }  // namespace ballast::policy

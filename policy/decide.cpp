@@ -42,10 +42,11 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   std::ranges::transform(situation.targets, caps.begin(), [](const TargetView& view) { return view.grant.replicas; });
   const Duties duties = assign_duties(assessment.demand, caps);
 
-  const Replicas needed = situation.spec.replicas.value_or(0);
-  const Replicas spare = assessment.demand.rules.replicas - needed;
-  Decision decision{.unplaced = std::max<Replicas>(duties.unplaced - spare, 0),
-                    .spare = std::max<Replicas>(spare - duties.unplaced, 0)};
+  const Units needed = needed_by(situation.spec);
+  const Units spare = assessment.demand.rules.replicas - needed;
+  Decision decision{.unplaced = (duties.unplaced - spare).at_least_none(),
+                    .spare = (spare - duties.unplaced).at_least_none(),
+                    .largest = largest_worth(situation.spec)};
   decision.targets.reserve(caps.size());
   Rules& rules = assessment.demand.rules;
   std::vector<PodCounts> pods;
@@ -54,7 +55,7 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
     Observation& seen = assessment.seen[i];
     rules.limits[i].cap(caps[i]);
     pods.push_back({.total = seen.asked(), .stuck = seen.stuck - seen.leaving});
-    decision.whole += maximum_of(situation.spec.targets[i], rules.replicas);
+    decision.whole += rules.limits[i].worth.of(maximum_of(situation.spec.targets[i], rules.replicas));
     decision.targets.push_back({.seen = std::move(seen), .estimate = memory[i].estimate, .duty = duties.targets[i]});
     if (!assessment.loss_rates.empty()) {
       decision.targets.back().loss_rate = assessment.loss_rates[i];

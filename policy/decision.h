@@ -73,6 +73,7 @@ struct TargetDecision {
   double loss_rate = 0;
   api::Boxed<api::Experience> experience;
 
+  api::Worth worth() const { return duty.limits.worth; }
   /// How much of its share, or of what it was asked for besides, it is not counted on for.
   Replicas shortfall() const {
     return std::max(std::min(duty.wanted, duty.share) - duty.counted,
@@ -85,18 +86,22 @@ struct Decision {
   /// Upstream's numbers for the pods as they were seen.
   Placement placement;
   /// What no target can be counted on for, standbys included. Spare replicas are left out.
-  Replicas unplaced = 0;
+  Units unplaced;
   /// `spec.replicas` and the spare ones, or the minima if they add up to more.
-  Replicas total = 0;
+  Units total;
   /// The service is whole when this many serve: `spec.replicas`, or the maxima if they add up to less.
-  Replicas whole = 0;
+  Units whole;
   /// How many more it keeps Ready, of those that have a place.
-  Replicas spare = 0;
+  Units spare;
   /// No move takes the serving total under this.
-  Replicas floor = 0;
+  Units floor;
+  /// That of the target whose replicas are worth most.
+  api::Worth largest;
 
   /// What is kept Ready, unless `maxUnavailable` allows less.
-  Replicas kept() const { return whole + spare; }
+  Units kept() const { return whole + spare; }
+  /// The most that the shares can add up to.
+  Units most() const { return total + largest.overshoot(); }
 };
 
 std::string_view to_string(OperationKind kind);

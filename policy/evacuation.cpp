@@ -10,9 +10,9 @@ namespace {
 
 /// With every target evacuated, replicas stay where they are, and only a change of the total is made.
 void stay_put(const Decision& decision, std::span<Range> ranges) {
-  Replicas lack = 0;
+  Units lack;
   for (const TargetDecision& target : decision.targets) {
-    lack += target.duty.share - (target.seen.asked() - target.seen.stuck);
+    lack += target.worth().of(target.duty.share - (target.seen.asked() - target.seen.stuck));
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const TargetDecision& target = decision.targets[i];
@@ -21,12 +21,11 @@ void stay_put(const Decision& decision, std::span<Range> ranges) {
     }
     Range& range = ranges[i];
     const Replicas size = target.seen.asked();
-    const Replicas change = std::clamp(std::clamp(size, range.least, range.most) - size, std::min<Replicas>(lack, 0),
-                                       std::max<Replicas>(lack, 0));
-    lack -= change;
+    const Replicas change =
+        std::clamp(range.nearest(size) - size, -target.worth().within(-lack), target.worth().covering(lack));
+    lack -= target.worth().of(change);
     range.least = range.most = std::min(size + change, target.duty.limits.max);
-    range.urgent = std::min(range.urgent, range.least);
-    range.restored = std::min(range.restored, range.least);
+    range.lower_to(range.least);
   }
 }
 
@@ -58,19 +57,20 @@ void keep_evacuated(const Situation& situation, const Decision& decision, std::s
       std::ranges::all_of(decision.targets, is_healthy)) {
     return stay_put(decision, ranges);
   }
-  Replicas missing = decision.whole;
+  Units missing = decision.whole;
   for (const TargetDecision& target : decision.targets) {
     // Under a full quota they are in their own replacements' way.
     if (target.seen.refused_by_quota) {
       return;
     }
-    missing -= target.seen.serving;
+    missing -= target.worth().of(target.seen.serving);
   }
-  for (std::size_t i = 0; i < ranges.size() && missing > 0; ++i) {
+  for (std::size_t i = 0; i < ranges.size() && missing.any(); ++i) {
     const TargetDecision& target = decision.targets[i];
     const Observation& seen = target.seen;
     if (situation.spec.targets[i].is_evacuated() && !ranges[i].giving_way && seen.size - seen.stuck > seen.serving) {
-      const Replicas kept = std::min({seen.size - seen.stuck, seen.serving + missing, target.duty.limits.max});
+      const Replicas kept =
+          std::min({seen.size - seen.stuck, seen.serving + target.worth().covering(missing), target.duty.limits.max});
       ranges[i].most = std::max(ranges[i].most, kept);
     }
   }

@@ -32,9 +32,11 @@ std::string read_name(const Field& parent, std::string_view key) {
   return name.value_or("");
 }
 
+Worth read_worth(const Field& field) { return {static_cast<std::int32_t>(field.integer(1, kMaxUnits).value_or(1))}; }
+
 Target read_target(const Field& field) {
   field.is_object_of({"name", "scaleTargetRef", "minReplicas", "maxReplicas", "minPercent", "maxPercent", "drain",
-                      "standby", "interruptible", "cost", "queue", "labels", "copy"});
+                      "standby", "interruptible", "units", "cost", "queue", "labels", "copy"});
   Target target{.name = read_name(field, "name"),
                 .min_replicas = field["minReplicas"].integer().value_or(0),
                 .max_replicas = field["maxReplicas"].integer().value_or(kMaxReplicas),
@@ -43,6 +45,7 @@ Target read_target(const Field& field) {
                 .drain = field["drain"].flag().value_or(false),
                 .standby = field["standby"].flag().value_or(false),
                 .interruptible = field["interruptible"].flag().value_or(false),
+                .worth = read_worth(field["units"]),
                 .cost = field["cost"].number(kMaxPrice),
                 .labels = read_labels(field["labels"])};
   target.copy = read_copy(field["copy"]);
@@ -152,7 +155,8 @@ TargetStatus read_target_status(const Field& field) {
                       .last_size = field["lastSize"].integer(),
                       .group = field["group"].text().value_or(""),
                       .evacuation = field["evacuation"].text().value_or(""),
-                      .drained = field["drained"].flag().value_or(false)};
+                      .drained = field["drained"].flag().value_or(false),
+                      .worth = read_worth(field["units"])};
   if (Labels labels = read_labels(field["labels"]); !labels.empty()) {
     target.labels = Boxed<Labels>(shared(std::move(labels)));
   }
@@ -215,6 +219,9 @@ boost::json::object write_target_status(const TargetStatus& target) {
     for (const auto& [key, value] : *target.labels) {
       labels[key] = value;
     }
+  }
+  if (target.worth != Worth{}) {
+    object["units"] = target.worth.units;
   }
   if (target.drained) {
     object["drained"] = true;

@@ -13,6 +13,7 @@
 #include "api/manifest/evacuation_json.h"
 #include "api/manifest/field.h"
 #include "api/manifest/labels_json.h"
+#include "cmd/inputs/autoscalers.h"
 #include "cmd/inputs/copies.h"
 #include "cmd/inputs/review.h"
 #include "cmd/term/text.h"
@@ -42,6 +43,7 @@ class Collector {
   void take(const Manifest& manifest) {
     if (!is_meant_for_ballast(manifest)) {
       ++inputs_.skipped;
+      note_autoscaler(manifest);
       return note_workload(manifest);
     }
     api::Problems problems;
@@ -110,6 +112,15 @@ class Collector {
             manifest.kind == "Deployment"
                 ? std::optional(policy::Deployment{.recreates = spec["strategy"]["type"].text() == "Recreate"})
                 : std::nullopt};
+  }
+
+  void note_autoscaler(const Manifest& manifest) {
+    if (const std::optional<api::WorkloadRef> scaled = scaled_by_counting_pods(manifest)) {
+      api::Problems ignored;
+      api::ObjectKey key = api::read_metadata(api::Field(manifest.value, ignored)["metadata"]).key;
+      settle_namespace(key.ns, ignored);
+      inputs_.pod_counters[controller::workload_key(key.ns, *scaled)] = manifest.kind + "/" + key.name;
+    }
   }
 
   void settle_namespace(std::string& ns, api::Problems& problems) const {

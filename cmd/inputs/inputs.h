@@ -31,6 +31,8 @@ struct Inputs {
   std::size_t skipped = 0;
   /// The Deployments, StatefulSets and ReplicaSets among them, as they would be created.
   std::map<controller::WorkloadKey, controller::Workload> workloads;
+  /// The autoscalers among them that work out a number of pods, as `Kind/name`, by what they scale.
+  std::map<controller::WorkloadKey, std::string> pod_counters;
   std::vector<Finding> findings;
 
   /// Unknown fields are errors here, and so is finding none of Ballast's objects.

@@ -110,6 +110,19 @@ void review_drains(Inputs& inputs) {
   }
 }
 
+void review_totals(Inputs& inputs) {
+  for (const auto& [balancer, source] : inputs.balancers) {
+    if (api::has_errors(balancer.problems)) {
+      continue;
+    }
+    warn(inputs, source, "spec.spare", controller::explain_unmet_spare(balancer.spec, balancer.metadata.key));
+    const auto counter = inputs.pod_counters.find(controller::as_workload(balancer.metadata.key));
+    if (counter != inputs.pod_counters.end() && policy::counts_units(balancer.spec)) {
+      warn(inputs, source, "spec.targets", controller::explain_pod_counting(counter->second));
+    }
+  }
+}
+
 }  // namespace
 
 void review(Inputs& inputs) {
@@ -119,6 +132,7 @@ void review(Inputs& inputs) {
     return pool != nullptr ? warn_if_refused(balancer, target, *pool) : near_misses.of_pool(target.queue->pool);
   });
   review_drains(inputs);
+  review_totals(inputs);
   review_labels(inputs);
 }
 

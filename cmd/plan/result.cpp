@@ -49,9 +49,10 @@ Plan plan_of(const controller::Report& report) {
   Plan plan{.key = report.record.balancer.metadata.key,
             .policy = report.spec.policy.name,
             .replicas = *report.spec.replicas,
-            .missing = decision.placement.missing,
-            .overflow = decision.placement.overflow,
-            .unplaced = decision.unplaced};
+            .missing = decision.placement.missing.count(),
+            .overflow = decision.placement.overflow.count(),
+            .unplaced = decision.unplaced.count(),
+            .measure = controller::measure_of(report.spec)};
   const policy::Rules rules = policy::resolve(report.spec, plan.key);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
     const policy::TargetView& view = report.survey->views[i];
@@ -168,6 +169,7 @@ json::value to_json(const Plan& plan) {
                        {"starting", status.starting},
                        {"stuck", status.stuck},
                        {"desired", status.desired},
+                       {"units", status.worth.units},
                        {"group", status.group},
                        {"evacuation", status.evacuation},
                        {"reason", target.reason},
@@ -205,8 +207,10 @@ std::string to_table(const Plan& plan, bool coloured) {
   }
   notes.insert(notes.end(), plan.notes.begin(), plan.notes.end());
 
-  const Text heading = Text(plan.key.to_string(), Colour::kBold) +
-                       fmt::format(": {} by {}", counted(plan.replicas, "replica"), controller::basis_of(plan.policy));
+  const Text heading =
+      Text(plan.key.to_string(), Colour::kBold) +
+      fmt::format(": {} by {}", counted(plan.replicas, plan.measure.substr(0, plan.measure.size() - 1)),
+                  controller::basis_of(plan.policy));
   std::string text =
       heading.render(coloured) + '\n' +
       (plan.error.empty() ? table.render(coloured, "  ")

@@ -36,6 +36,8 @@ struct Plan {
   api::Replicas overflow = 0;
   /// What no target can be counted on for, standbys included.
   api::Replicas unplaced = 0;
+  /// What those four count.
+  std::string_view measure = "replicas";
   std::vector<TargetPlan> targets;
   std::vector<std::string> notes;
   /// Why the controller would change no target; it then has none here.

@@ -100,7 +100,7 @@ void count_where_none_are_stored(BalancerMap& balancers, const kube::Config& con
       for (TargetPlan& target : plan.targets) {
         // Only the daemon knows for how long.
         target.status.short_since.reset();
-        status.ready_replicas += target.status.ready;
+        status.ready_replicas += target.status.worth.of(target.status.ready).count();
         status.targets.push_back(std::move(target.status));
       }
     }

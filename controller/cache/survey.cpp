@@ -60,6 +60,10 @@ std::optional<Survey> survey(BalancerRecord& record, Ownership& ownership, const
   Survey result;
   result.views.reserve(record.workloads.size());
   result.notes.reserve(record.workloads.size());
+  if (policy::counts_units(record.balancer.spec)) {
+    const Autoscaler* autoscaler = workloads.autoscaler_of(as_workload(record.balancer.metadata.key));
+    result.pod_counting_autoscaler = autoscaler != nullptr && autoscaler->counts_pods ? autoscaler->name : "";
+  }
   for (WorkloadRecord* target : record.workloads) {
     const api::BalancerSpec& spec = record.balancer.spec;
     const Reading reading = screen(spec, spec.targets[result.views.size()], workloads.read(*target->key));

@@ -31,6 +31,8 @@ struct Survey {
   bool fresh = true;
   /// Why `spec.replicas`, which is not set, cannot be adopted; empty if it can, or is set.
   std::string no_total;
+  /// Names an HPA that gives a number of pods, where `spec.replicas` counts units.
+  std::string pod_counting_autoscaler;
   /// When a back-off ends, or a rival is forgotten.
   Time wake = api::kNever;
   api::Boxed<api::ReleaseStatus> release;

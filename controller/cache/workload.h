@@ -67,6 +67,19 @@ struct Reading {
   bool fresh = true;
 };
 
+struct Autoscaler {
+  std::string name;
+  /// Whether some metric of it works the total out from the number of pods, and so not in units.
+  bool counts_pods = false;
+
+  bool operator==(const Autoscaler&) const = default;
+};
+
+/// A Balancer as an HPA names it.
+inline WorkloadKey as_workload(const api::ObjectKey& balancer) {
+  return {balancer, {std::string(api::kGroup), "Balancer"}};
+}
+
 /// A cache of workloads. Its owner calls Controller::workload_changed when the reading of a tracked one changes.
 class Workloads {
  public:
@@ -77,8 +90,8 @@ class Workloads {
   virtual Reading read(const WorkloadKey& key) const = 0;
   /// A workload that need not be tracked, if a watch shows it. Good until the cache next changes.
   virtual const Workload* watched(const WorkloadKey& /*key*/) const { return nullptr; }
-  /// The name of an HPA that is known to scale it; empty if there is none.
-  virtual std::string_view autoscaler_of(const WorkloadKey& /*key*/) const { return {}; }
+  /// An HPA that is known to scale it, which may be a Balancer. Good until the cache next changes.
+  virtual const Autoscaler* autoscaler_of(const WorkloadKey& /*key*/) const { return nullptr; }
 };
 
 }  // namespace ballast::controller

@@ -68,14 +68,16 @@ void Copies::release(const ReleasePass& pass) {
   const Cast cast = cast_of(pass, workloads_);
   ReleaseRecord& record = records_[pass.record.id];
   align(record, pass, cast);
-  const policy::ReleasePlan plan = policy::plan_release({.members = cast.members,
-                                                         .rollout = pass.spec.strategy.rollout,
-                                                         .replicas = *pass.spec.replicas,
-                                                         .paused = pass.spec.paused},
-                                                        record.memory, pass.clock);
+  const policy::ReleasePlan plan =
+      policy::plan_release({.members = cast.members,
+                            .rollout = pass.spec.strategy.rollout,
+                            .replicas = policy::largest_worth(pass.spec).covering(policy::needed_by(pass.spec)),
+                            .paused = pass.spec.paused},
+                           record.memory, pass.clock);
   report(pass, cast, record, plan);
   for (std::size_t i = 0; i < pass.survey.notes.size(); ++i) {
-    pass.survey.notes[i].autoscaler = workloads_.autoscaler_of(*pass.record.workloads[i]->key);
+    const Autoscaler* autoscaler = workloads_.autoscaler_of(*pass.record.workloads[i]->key);
+    pass.survey.notes[i].autoscaler = autoscaler != nullptr ? autoscaler->name : "";
   }
   for (std::size_t i = 0; i < cast.parts.size(); ++i) {
     if (const std::optional<std::size_t> target = cast.parts[i].target) {

@@ -45,7 +45,7 @@ Verdict hindrance_of(const Outlook& outlook, std::size_t index) {
   if (!note.rival.empty()) {
     return {"RivalWriter", note.rival + " keeps resetting its replicas"};
   }
-  if (outlook.decision->targets[index].duty.wanted > 0 || outlook.decision->unplaced > 0) {
+  if (outlook.decision->targets[index].duty.wanted > 0 || outlook.decision->unplaced.any()) {
     return {"NoRoom", explain_no_room(outlook.spec, *outlook.decision)};
   }
   return {};

@@ -212,7 +212,7 @@ class Daemon {
 
   void on_reconciled(const controller::Report& report) {
     metrics_.count_reconcile(report);
-    if (report.record.status->release) {
+    if (report.record.status->release || policy::counts_units(report.spec)) {
       workloads_.watch_autoscalers();
     }
     if (log::enabled(log::Level::kDebug)) {

@@ -40,8 +40,8 @@ class WorkloadCache final : public controller::Workloads {
     }
   }
 
-  std::string_view autoscaler_of(const controller::WorkloadKey& key) const override {
-    return autoscalers_ ? autoscalers_->of(key) : std::string_view();
+  const controller::Autoscaler* autoscaler_of(const controller::WorkloadKey& key) const override {
+    return autoscalers_ ? autoscalers_->of(key) : nullptr;
   }
 
   /// The workload must be tracked and present.

@@ -88,28 +88,34 @@ void Scoreboard::follow(Line& line, const api::Balancer& balancer) {
   line.score.key = balancer.metadata.key;
   for (const api::Target& target : balancer.spec.targets) {
     const Workload* workload = simulation_.cluster.find(controller::workload_key(line.score.key.ns, target.workload));
-    if (workload != nullptr && std::ranges::find(line.workloads, workload) == line.workloads.end()) {
+    if (workload == nullptr) {
+      continue;
+    }
+    const std::size_t i = std::ranges::find(line.workloads, workload) - line.workloads.begin();
+    if (i == line.workloads.size()) {
       line.workloads.push_back(workload);
+      line.worths.emplace_back();
       line.score.targets.push_back({.name = target.name});
       lines_by_workload_[workload->id].push_back(&line);
     }
+    line.worths[i] = target.worth;
   }
   set(line.score.wanted, elapsed(), balancer.spec.replicas.value_or(0));
   note(line);
 }
 
 void Scoreboard::note(Line& line) const {
-  Replicas size = 0;
-  Replicas ready = 0;
+  api::Units size;
+  api::Units ready;
   for (std::size_t i = 0; i < line.workloads.size(); ++i) {
     const WorkloadState& state = line.workloads[i]->state;
     set(line.score.targets[i].size, elapsed(), state.size);
     set(line.score.targets[i].ready, elapsed(), state.ready);
-    size += state.size;
-    ready += state.ready;
+    size += line.worths[i].of(state.size);
+    ready += line.worths[i].of(state.ready);
   }
-  set(line.size, elapsed(), size);
-  set(line.score.ready, elapsed(), ready);
+  set(line.size, elapsed(), size.count());
+  set(line.score.ready, elapsed(), ready.count());
 }
 
 std::vector<Score> Scoreboard::finish() {

@@ -41,7 +41,7 @@ struct ReleaseRecord {
   std::string message;
 };
 
-/// How one Balancer fared. It is short while it has fewer Ready pods than `spec.replicas`.
+/// How one Balancer fared. It is short while its Ready pods are worth less than `spec.replicas`.
 struct Score {
   api::ObjectKey key;
   Series wanted;
@@ -78,6 +78,7 @@ class Scoreboard {
     Score score;
     /// These follow `score.targets`.
     std::vector<const Workload*> workloads;
+    std::vector<api::Worth> worths;
     Series size;
     std::int64_t generation = 0;
     std::string release_message;

@@ -57,6 +57,10 @@ Findings examine(const api::BalancerSpec& spec, const Survey& survey, const poli
     found.total.add("ReplicasUnset",
                     "spec.replicas is not set and is not guessed, so nothing is scaled: " + survey.no_total);
   }
+  if (!survey.pod_counting_autoscaler.empty()) {
+    found.rivals.add("AutoscalerCountsPods",
+                     explain_pod_counting("HorizontalPodAutoscaler/" + survey.pod_counting_autoscaler));
+  }
   if (survey.release) {
     examine_release(*survey.release, found);
   }
@@ -98,7 +102,7 @@ Findings examine(const api::BalancerSpec& spec, const Survey& survey, const poli
 }
 
 /// Why the Balancer is not Ready; nothing if it is.
-Finding unreadiness(const Findings& found, Replicas replicas, const api::BalancerStatus& status,
+Finding unreadiness(const Findings& found, const api::BalancerSpec& spec, const api::BalancerStatus& status,
                     const std::string& shortfalls) {
   for (const Finding* finding :
        {&found.total, &found.lasting, &found.halts, &found.passing, &found.release, &found.waits, &found.moves}) {
@@ -107,11 +111,14 @@ Finding unreadiness(const Findings& found, Replicas replicas, const api::Balance
     }
   }
   Finding result;
+  const Replicas replicas = *spec.replicas;
   if (status.ready_replicas < replicas && status.overflow > 0) {
     const std::string why = shortfalls.empty() ? "no target can take them" : shortfalls + "; no target can cover";
-    result.add("ReplicasUnplaced", fmt::format("{} of {} replicas are unplaced: {}", status.overflow, replicas, why));
+    result.add("ReplicasUnplaced",
+               fmt::format("{} of {} {} are unplaced: {}", status.overflow, replicas, measure_of(spec), why));
   } else if (status.ready_replicas < replicas) {
-    result.add("ReplicasNotReady", fmt::format("{} of {} replicas are Ready", status.ready_replicas, replicas));
+    result.add("ReplicasNotReady",
+               fmt::format("{} of {} {} are Ready", status.ready_replicas, replicas, measure_of(spec)));
   }
   return result;
 }
@@ -147,12 +154,16 @@ void set_after_decision(Conditions& conditions, const api::Balancer& balancer, c
   } else if (spec.paused) {
     conditions.set(condition::kBalancing, false, "Paused", "spec.paused is set, so no target is written");
   } else {
-    const std::string warnings = api::describe(balancer.problems, api::Severity::kWarning);
+    api::Problems problems = balancer.problems;
+    if (std::string unmet = explain_unmet_spare(spec, balancer.metadata.key); !unmet.empty()) {
+      problems.push_back({"spec.spare", std::move(unmet), api::Severity::kWarning});
+    }
+    const std::string warnings = api::describe(problems, api::Severity::kWarning);
     conditions.set(condition::kBalancing, true, "Completed", warnings.empty() ? "Every target is managed" : warnings);
   }
 
   const std::string shortfalls = explain_shortfalls(spec, decision);
-  if (const Finding unready = unreadiness(found, *spec.replicas, status, shortfalls)) {
+  if (const Finding unready = unreadiness(found, spec, status, shortfalls)) {
     const std::string message = join_few(unready.phrases);
     conditions.set(condition::kReady, false, unready.reason, message);
     if (const bool stalled = found.lasting || found.halts; stalled || !spec.paused) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "controller/status/explain_choice.h"
+#include "policy/placement/spare.h"
 
 namespace ballast::controller {
 
@@ -12,7 +13,7 @@ using policy::Wait;
 namespace {
 
 /// Why a target's share is no larger, although some replicas have no place.
-std::string explain_limit(const api::Target& target, const policy::Duty& duty, api::Replicas replicas) {
+std::string explain_limit(const api::Target& target, const policy::Duty& duty, api::Units replicas) {
   const std::string name = api::quote(target.name);
   if (duty.share < duty.limits.max) {
     return "the policy gives " + name + " no share";
@@ -99,11 +100,14 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
                         capped->desired);
   }
   return fmt::format(
-      "its share of {} replicas{} by {}{} is {}{}{}", spec.replicas.value_or(0),
-      decision.spare > 0 ? fmt::format(" and {} spare", decision.spare) : "",
-      spec.policy.group_by.empty() ? "" : "group and ", basis_of(spec.policy.name), duty.share, aside,
+      "its share of {} {}{} by {}{} is {}{}{}{}", spec.replicas.value_or(0), measure_of(spec),
+      decision.spare.any() ? fmt::format(" and {} spare", decision.spare.count()) : "",
+      spec.policy.group_by.empty() ? "" : "group and ", basis_of(spec.policy.name), duty.share,
+      !policy::counts_units(spec) ? "" : fmt::format(", worth {}", target.worth().of(duty.share).count()), aside,
       spec.policy.name == api::PolicyName::kCheapest ? ": " + explain_choice(spec, decision, index) : "");
 }
+
+std::string_view measure_of(const api::BalancerSpec& spec) { return policy::counts_units(spec) ? "units" : "replicas"; }
 
 std::string_view basis_of(api::PolicyName policy) {
   return std::to_array<std::string_view>({"proportion", "priority", "cost"}).at(static_cast<std::size_t>(policy));
@@ -112,8 +116,8 @@ std::string_view basis_of(api::PolicyName policy) {
 std::string explain_wait(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index) {
   switch (decision.targets[index].wait) {
     case Wait::kReadyFloor:
-      return fmt::format("releasing a pod would leave fewer than {} Ready{}", decision.floor,
-                         outlook(spec, decision, index));
+      return fmt::format("releasing a pod would leave fewer than {}{} Ready{}", decision.floor.count(),
+                         !policy::counts_units(spec) ? "" : " units", outlook(spec, decision, index));
     case Wait::kUnsafeShrink:
       return "the workload might drop Ready pods instead of unready ones";
     case Wait::kSurge:
@@ -138,9 +142,9 @@ std::string explain_blocked_drain(const api::BalancerSpec& spec, const policy::D
   if (std::ranges::all_of(spec.targets, &api::Target::drain)) {
     return "every target is drained, so the replicas have nowhere to go";
   }
-  api::Replicas taken = 0;
+  api::Units taken;
   for (const policy::TargetDecision& target : decision.targets) {
-    taken += target.duty.share;
+    taken += target.worth().of(target.duty.share);
   }
   if (taken >= decision.floor) {
     return {};
@@ -148,11 +152,26 @@ std::string explain_blocked_drain(const api::BalancerSpec& spec, const policy::D
   std::vector<std::string> limits;
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     if (!spec.targets[i].drain) {
-      limits.push_back(explain_limit(spec.targets[i], decision.targets[i].duty, *spec.replicas));
+      limits.push_back(explain_limit(spec.targets[i], decision.targets[i].duty, policy::needed_by(spec)));
     }
   }
-  return fmt::format("the drain cannot finish: the other targets take only {} of {} replicas; {}", taken,
-                     *spec.replicas, join_few(limits));
+  return fmt::format("the drain cannot finish: the other targets take only {} of {} {}; {}", taken.count(),
+                     *spec.replicas, measure_of(spec), join_few(limits));
+}
+
+std::string explain_unmet_spare(const api::BalancerSpec& spec, const api::ObjectKey& key) {
+  const std::optional<api::Units> left = policy::left_after_worst_loss(spec, key);
+  return left && *left < policy::needed_by(spec)
+             ? fmt::format("the worst loss would leave only {} of {} {}, since the other targets cannot hold more",
+                           left->count(), *spec.replicas, measure_of(spec))
+             : "";
+}
+
+std::string explain_pod_counting(std::string_view autoscaler) {
+  return fmt::format(
+      "{} works out a number of pods, but spec.replicas counts units; give it only External or Object "
+      "metrics with an AverageValue",
+      autoscaler);
 }
 
 std::string explain_no_room(const api::BalancerSpec& spec, const policy::Decision& decision) {
@@ -170,7 +189,7 @@ std::string explain_no_room(const api::BalancerSpec& spec, const policy::Decisio
       limits.push_back(api::quote(other.name) + " is not starting its new replicas");
     } else {
       limits.push_back(
-          explain_limit(other, {.share = target.duty.needed, .limits = target.duty.limits}, *spec.replicas));
+          explain_limit(other, {.share = target.duty.needed, .limits = target.duty.limits}, policy::needed_by(spec)));
     }
   }
   return limits.empty() ? "its Balancer has no target that is not evacuated or drained" : join_few(limits);

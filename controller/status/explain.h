@@ -11,6 +11,15 @@ namespace ballast::controller {
 /// Why the target at `index` is heading for its size.
 std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index);
 
+/// Why `spec.spare` will not see the service through the loss that it names; empty if it will.
+std::string explain_unmet_spare(const api::BalancerSpec& spec, const api::ObjectKey& key);
+
+/// What is wrong with an autoscaler, named as `Kind/name`, that counts pods where the Balancer counts units.
+std::string explain_pod_counting(std::string_view autoscaler);
+
+/// What its totals count: "replicas" or "units".
+std::string_view measure_of(const api::BalancerSpec& spec);
+
 /// What a policy shares replicas by, such as `priority`.
 std::string_view basis_of(api::PolicyName policy);
 

@@ -42,8 +42,8 @@ std::string explain_choice(const api::BalancerSpec& spec, const policy::Decision
     return text + ", and the others are a better buy for the rest";
   }
   if (target.loss_rate > 0) {
-    return text + (share <= decision.spare ? ", which the spare replicas would make up for"
-                                           : ", a risk that costs less than avoiding it");
+    return text + (target.worth().of(share) <= decision.spare ? ", which the spare replicas would make up for"
+                                                              : ", a risk that costs less than avoiding it");
   }
   return text + (passes_over_cheaper(spec, decision, index) ? ", which is less than the risk of more on cheaper targets"
                                                             : ", and nothing cheaper can run them");

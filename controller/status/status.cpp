@@ -67,11 +67,13 @@ bool parses(const std::string& selector) {
 api::BalancerStatus status_after(const api::Balancer& balancer, const api::BalancerSpec& spec, const Survey& survey,
                                  const policy::Decision& decision, const api::BalancerStatus& previous, Time now) {
   api::BalancerStatus status{.observed_generation = balancer.metadata.generation,
-                             .missing = decision.placement.missing,
-                             .overflow = decision.unplaced,
-                             .spare = decision.spare,
+                             .missing = decision.placement.missing.count(),
+                             .overflow = decision.unplaced.count(),
+                             .spare = decision.spare.count(),
                              .selector = spec.selector.to_string(),
                              .release = survey.release};
+  api::Units live;
+  api::Units ready;
   status.targets.reserve(spec.targets.size());
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];
@@ -79,6 +81,7 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     status.targets.back().group = group_of(spec, spec.targets[i]);
     status.targets.back().evacuation = spec.targets[i].evacuation;
     status.targets.back().drained = spec.targets[i].drain;
+    status.targets.back().worth = target.worth();
     status.targets.back().experience = target.experience;
     status.targets.back().reset_to = survey.views[i].reset_to;
     if (survey.notes[i].obstacle == Obstacle::kUnreadable) {
@@ -86,12 +89,12 @@ api::BalancerStatus status_after(const api::Balancer& balancer, const api::Balan
     }
     // An HPA may copy `replicas` into the spec, so a target that cannot be seen must not read as empty, nor
     // substitutes as demand.
-    status.replicas += survey.views[i].access == policy::Access::kUnknown
-                           ? std::max(target.duty.share, target.seen.live)
-                           : target.seen.live;
-    status.ready_replicas += status.targets.back().ready;
+    const bool unseen = survey.views[i].access == policy::Access::kUnknown;
+    live += target.worth().of(std::max(unseen ? target.duty.share : 0, target.seen.live));
+    ready += target.worth().of(status.targets.back().ready);
   }
-  status.replicas = std::min(status.replicas, *spec.replicas);
+  status.replicas = std::min(live, policy::needed_by(spec)).count();
+  status.ready_replicas = ready.count();
   if (const std::optional<policy::Bill> bill = policy::bill_of(spec, balancer.metadata.key, survey.views)) {
     status.cost = bill->cost;
     status.fallback_cost = bill->fallback;

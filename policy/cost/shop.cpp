@@ -47,10 +47,10 @@ Market market_of(const Situation& situation, const Assessment& assessment, std::
   const api::BalancerSpec& spec = situation.spec;
   const Rules& rules = assessment.demand.rules;
   Market market{.needed = *spec.replicas,
-                .spare = rules.replicas - *spec.replicas,
+                .spare = rules.replicas.count() - *spec.replicas,
                 .survives_largest = spec.spare.survives != api::Spare::Survives::kNothing};
-  const bool only_adds =
-      is_under_way(assessment, lessons) && rules.replicas >= std::ranges::max(lessons, {}, &Lessons::needed).needed;
+  const bool only_adds = is_under_way(assessment, lessons) &&
+                         rules.replicas.count() >= std::ranges::max(lessons, {}, &Lessons::needed).needed;
   double dearest = 0;
   for (std::size_t i = 0; i < lessons.size(); ++i) {
     const Estimate& estimate = assessment.demand.estimates[i];
@@ -111,20 +111,20 @@ void shop(const Situation& situation, std::span<Memory> memory, Clock& clock, As
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const Offer& offer = market.offers[i];
     Lessons& own = lessons[i];
-    const bool worth_a_probe = market.needed > 0 && (total < rules.replicas || offer.price <= dearest_used);
+    const bool worth_a_probe = market.needed > 0 && (total < rules.replicas.count() || offer.price <= dearest_used);
     const bool is_regular = std::ranges::count(rules.regular.order, i) > 0;
     own.chosen_when_whole = serving >= market.needed ? chosen[i] : std::min(own.chosen_when_whole, market.needed);
     // A larger total makes the service short, and its new shares are owed all the same.
-    own.chosen_when_whole = std::max(own.chosen_when_whole, rules.replicas > own.needed ? chosen[i] : 0);
+    own.chosen_when_whole = std::max(own.chosen_when_whole, rules.replicas.count() > own.needed ? chosen[i] : 0);
     assessment.demand.lookouts.push_back(
         {.probes = own.out_of_room && is_regular && worth_a_probe && chosen[i] >= offer.max,
          .share = is_regular && !assessment.demand.estimates[i].healthy() ? own.chosen_when_whole : 0});
     assessment.loss_rates.push_back(offer.loss_rate);
     rules.limits[i].weight = own.experience.chosen = chosen[i];
-    own.needed = rules.replicas;
+    own.needed = rules.replicas.count();
     memory[i].lessons = std::move(own);
   }
-  rules.replicas = std::clamp(total, rules.replicas, api::kMaxReplicas);
+  rules.replicas = std::clamp(rules.worth_of(chosen), rules.replicas, Units(api::kMaxReplicas));
 }
 
 }  // namespace ballast::policy

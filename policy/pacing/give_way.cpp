@@ -71,11 +71,9 @@ class Crowd {
     }
     const Replicas unwasted = seen.wasted > 0 ? std::min(seen.live, seen.size) - std::min(seen.wasted, few) : seen.size;
     const Replicas size = std::max({concession->size, unwasted, seen.keeps.all, target.duty.limits.min});
-    range = {.least = std::min(range.least, size),
-             .most = std::min(range.most, size),
-             .urgent = std::min(range.urgent, size),
-             .restored = std::min(range.restored, size),
-             .giving_way = true};
+    range.lower_to(size);
+    range.giving_way = true;
+    range.resting = false;
     return true;
   }
 

@@ -21,16 +21,17 @@ class Keeper {
  public:
   Keeper(const Situation& situation, const Decision& decision, std::span<const Memory> memory)
       : situation_(situation), decision_(decision), memory_(memory) {
-    Replicas serving = 0;
-    Replicas failing = 0;
-    Replicas leaving = 0;
+    Units serving;
+    Units failing;
+    Units leaving;
     for (std::size_t i = 0; i < decision.targets.size(); ++i) {
-      serving += lasting(situation.targets[i], decision.targets[i]);
-      failing += std::min(decision.targets[i].seen.failing, decision.targets[i].seen.left_by_rival);
-      leaving += decision.targets[i].seen.leaving;
+      const TargetDecision& target = decision.targets[i];
+      serving += target.worth().of(lasting(situation.targets[i], target));
+      failing += target.worth().of(std::min(target.seen.failing, target.seen.left_by_rival));
+      leaving += target.worth().of(target.seen.leaving);
     }
-    missing_ = std::max<Replicas>(decision.whole - serving, 0);
-    unreplaced_ = std::max<Replicas>(decision.whole - serving + leaving, 0);
+    missing_ = (decision.whole - serving).at_least_none();
+    unreplaced_ = (decision.whole - serving + leaving).at_least_none();
     lacking_ = std::min(missing_, decision.unplaced + failing);
   }
 
@@ -47,12 +48,13 @@ class Keeper {
     range.least = std::max(range.least, probing);
     range.urgent = range.least;
     // A node autoscaler may yet answer a replacement that has no node.
-    const Replicas missing = resting ? missing_ : unreplaced_;
+    const Replicas missing = target.worth().covering(resting ? missing_ : unreplaced_);
     const Replicas substitutes = missing > 0 && !resting ? memory_[i].substitutes : 0;
     if (!target.estimate.healthy()) {
       // What it would have had with no controller comes back for the replicas that nothing is starting.
       const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
-      range.restored = lacking_ > 0 ? std::min(duty.share, duty.needed + seen.bystanders + lacking_) : 0;
+      const Replicas lacking = target.worth().covering(lacking_);
+      range.restored = lacking > 0 ? std::min(duty.share, duty.needed + seen.bystanders + lacking) : 0;
       range.least = std::max({range.least, range.restored, may_trim ? 0 : duty.share});
       range.restored = std::max(range.restored, memory_[i].concession ? probing : 0);
       range.urgent = duty.needed > seen.ready ? range.least : std::max(range.restored, duty.limits.min);
@@ -60,7 +62,7 @@ class Keeper {
     const Replicas above_share = resting ? 0 : substitutes + seen.displaced;
     const Replicas unready =
         missing > 0 ? std::min(seen.ready + seen.bystanders + missing, duty.share + above_share) : 0;
-    const Replicas progress = keeping_progress(target, missing_ > 0 ? seen.keeps.all : seen.keeps.hopeful, substitutes);
+    const Replicas progress = keeping_progress(target, is_short() ? seen.keeps.all : seen.keeps.hopeful, substitutes);
     range.most = std::max({range.most, range.least, unready, resting ? std::min(progress, duty.share) : progress});
     range.most = std::min(range.most, duty.limits.max);
     return range;
@@ -68,39 +70,38 @@ class Keeper {
 
   /// Stuck substitutes stay while they may yet start, unless another target is to be asked and the bound is used up.
   void withdraw(std::span<Range> ranges) const {
-    Replicas excess = -decision_.total;
+    Units excess = -decision_.most();
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      excess += unready_substitutes(situation_.targets[i], decision_.targets[i], heading_for(i, ranges[i]));
-    }
-    for (std::size_t i = 0; i < ranges.size() && excess > 0; ++i) {
+      const TargetView& view = situation_.targets[i];
       const TargetDecision& target = decision_.targets[i];
-      const Replicas size = heading_for(i, ranges[i]);
-      const Replicas kept = std::max({ranges[i].least, target.duty.most,
-                                      size - std::min(excess, unready_substitutes(situation_.targets[i], target, size)),
+      excess += target.worth().of(unready_substitutes(view, target, ranges[i].nearest(view.size)));
+    }
+    for (std::size_t i = 0; i < ranges.size() && excess.any(); ++i) {
+      const TargetView& view = situation_.targets[i];
+      const TargetDecision& target = decision_.targets[i];
+      const Replicas size = ranges[i].nearest(view.size);
+      const Replicas withdrawn = std::min(target.worth().covering(excess), unready_substitutes(view, target, size));
+      const Replicas kept = std::max({ranges[i].least, target.duty.most, size - withdrawn,
                                       keeping_progress(target, target.seen.keeps.fresh, memory_[i].substitutes)});
       if (kept < size) {
-        excess -= size - kept;
+        excess -= target.worth().of(size - kept);
         ranges[i].most = kept;
         ranges[i].giving_way = true;
       }
     }
   }
 
-  bool is_short() const { return missing_ > 0; }
+  bool is_short() const { return missing_.any(); }
 
  private:
-  Replicas heading_for(std::size_t i, const Range& range) const {
-    return std::clamp(situation_.targets[i].size, range.least, range.most);
-  }
-
   const Situation& situation_;
   const Decision& decision_;
   std::span<const Memory> memory_;
   /// How far the service is from whole, and how much of that nothing is starting in time for.
-  Replicas missing_ = 0;
-  Replicas lacking_ = 0;
+  Units missing_;
+  Units lacking_;
   /// How far it would be without the pods on leaving nodes.
-  Replicas unreplaced_ = 0;
+  Units unreplaced_;
 };
 
 }  // namespace

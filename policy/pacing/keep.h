@@ -14,6 +14,19 @@ struct Range {
   /// Whether a substitute elsewhere waits for it to shrink.
   bool giving_way = false;
   bool resting = false;
+
+  /// Where a target of `size` is heading.
+  Replicas nearest(Replicas size) const { return std::clamp(size, least, most); }
+  void lower_to(Replicas size) {
+    for (Replicas* bound : {&least, &most, &urgent, &restored}) {
+      *bound = std::min(*bound, size);
+    }
+  }
+  void raise_to(Replicas size) {
+    for (Replicas* bound : {&least, &most, &urgent, &restored}) {
+      *bound = std::max(*bound, size);
+    }
+  }
 };
 
 /// Widens each duty by the unready replicas that laws 1 and 2 keep, as far as laws 6 and 9 allow.

@@ -66,7 +66,7 @@ class Pacer {
 
   void run() {
     take_stock();
-    const Replicas spare_before = spare_ready_;
+    const Units spare_before = spare_ready_;
     std::vector<Range> ranges = ranges_for(situation_, decision_, memory_, clock_);
     keep_evacuated(situation_, decision_, ranges);
     // Drained targets get the first call on what may be released, and those whose writes are refused the last on room.
@@ -101,45 +101,48 @@ class Pacer {
 
   void take_stock() {
     const api::Strategy& strategy = situation_.spec.strategy;
-    const Replicas surge = strategy.max_surge.rounded_up(decision_.total);
-    // A percentage that rounds to nothing must not stop every move.
-    const Replicas unavailable =
-        std::max<Replicas>(strategy.max_unavailable.rounded_down(*situation_.spec.replicas), surge == 0 ? 1 : 0);
-    decision_.floor = std::max<Replicas>(decision_.kept() - unavailable, 0);
+    // An allowance that rounds to nothing, or to less than a replica, must not stop every move.
+    const Units one = decision_.largest.of(1);
+    const Units allowed(strategy.max_surge.rounded_up(decision_.total.count()));
+    const Units surge = allowed.any() ? std::max(allowed, one) : Units();
+    const Units unavailable =
+        std::max(Units(strategy.max_unavailable.rounded_down(*situation_.spec.replicas)), surge.any() ? Units() : one);
+    decision_.floor = (decision_.kept() - unavailable).at_least_none();
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
     // can make the way.
     const bool moving = std::ranges::any_of(decision_.targets, is_on_its_way);
-    kept_for_cover_ = surge > 0 || moving ? decision_.kept() - decision_.floor : 0;
-    surge_room_ = decision_.total + surge;
-    substitute_room_ = decision_.total;
+    kept_for_cover_ = surge.any() || moving ? decision_.kept() - decision_.floor : Units();
+    surge_room_ = decision_.most() + surge;
+    substitute_room_ = decision_.most();
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
       const TargetView& view = situation_.targets[i];
       const TargetDecision& target = decision_.targets[i];
       Memory& memory = memory_[i];
       // The others must not feel the ups and downs of a fight with a rival.
-      surge_room_ -= view.reset_to ? std::min(*view.reset_to, target.duty.counted)
-                                   : held_at(target, std::max(view.most(), memory.nudged_from));
-      substitute_room_ -= unready_substitutes(view, target, view.most());
+      surge_room_ -= target.worth().of(view.reset_to ? std::min(*view.reset_to, target.duty.counted)
+                                                     : held_at(target, std::max(view.most(), memory.nudged_from)));
+      substitute_room_ -= target.worth().of(unready_substitutes(view, target, view.most()));
       memory.back_off.see(view.size, situation_.generation, clock_.now());
       const Replicas above_share = view.reset_to ? 0 : std::max<Replicas>(view.size - target.duty.share, 0);
       const Replicas asked_for = target.duty.most - target.duty.share;
       memory.substitutes = std::max(asked_for, std::min(memory.substitutes, above_share));
     }
     // A cordon may last for days, and must not stop every move by holding the whole surge.
-    counts_leaving_ = surge_room_ <= 0 && !moving;
+    counts_leaving_ = surge_room_ < one && !moving;
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
       const TargetView& view = situation_.targets[i];
       const TargetDecision& target = decision_.targets[i];
-      spare_ready_ +=
-          is_vouched_for(view, target.seen) ? target.seen.serving - in_doubt(view, target, counts_leaving_) : 0;
+      if (is_vouched_for(view, target.seen)) {
+        spare_ready_ += target.worth().of(target.seen.serving - in_doubt(view, target, counts_leaving_));
+      }
     }
   }
 
   void step(std::size_t i, const Range& range) {
     const TargetView& view = situation_.targets[i];
     TargetDecision& target = decision_.targets[i];
-    target.desired = std::clamp(view.size, range.least, range.most);
+    target.desired = range.nearest(view.size);
     target.size = view.size;
     target.reason = reason_for(i, range);
     const bool slowed = memory_[i].back_off.delays(target.desired, clock_);
@@ -148,7 +151,8 @@ class Pacer {
       asked = growth(view, target, range, slowed);
     } else if (target.desired < view.size && view.access == Access::kWritable) {
       const bool returns = memory_[i].substitutes > 0 && !situation_.spec.targets[i].is_emptying();
-      asked = shrinkage(view, target, returns ? kept_for_cover_ : 0, slowed && !range.giving_way && !range.resting);
+      asked =
+          shrinkage(view, target, returns ? kept_for_cover_ : Units(), slowed && !range.giving_way && !range.resting);
     }
     note_asked(memory_[i].ledger, target, range, view.grant.replicas,
                view.access == Access::kPaused ? view.size : asked);
@@ -183,7 +187,7 @@ class Pacer {
     }
   }
 
-  Replicas shrinkage(const TargetView& view, TargetDecision& target, Replicas reserve, bool slowed) {
+  Replicas shrinkage(const TargetView& view, TargetDecision& target, Units reserve, bool slowed) {
     if (!situation_.may_shrink) {
       target.wait = Wait::kStaleView;
       return view.size;
@@ -191,8 +195,8 @@ class Pacer {
     const Observation& seen = target.seen;
     // Its own shrink takes those same pods, or lands in place of the write that would.
     const Replicas risked = in_doubt(view, target, counts_leaving_);
-    const Replicas spare = std::max<Replicas>(
-        spare_ready_ + risked - reserve - (seen.shrink_spurs_rollout && target.desired > 0 ? 1 : 0), 0);
+    const api::Worth worth = target.worth();
+    const Replicas spare = worth.within(spare_ready_ + worth.of(risked - spurred_by(seen, target.desired)) - reserve);
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.
     const Replicas surplus =
         target.desired == 0 ? seen.looking_ready() : std::max<Replicas>(seen.serving - target.desired, 0);
@@ -208,11 +212,12 @@ class Pacer {
       target.reason = Reason::kReclaim;
     }
     const Replicas cost = cost_of_shrinking(seen, size);
-    spare_ready_ -= std::max<Replicas>(cost + (seen.shrink_spurs_rollout && cost > 0 && size > 0 ? 1 : 0) - risked, 0);
+    spare_ready_ -= worth.of(cost + (cost > 0 ? spurred_by(seen, size) : 0) - risked).at_least_none();
     return size;
   }
 
   Replicas growth(const TargetView& view, TargetDecision& target, const Range& range, bool slowed) {
+    const api::Worth worth = target.worth();
     Replicas size = target.desired;
     const auto limit = [&](Replicas most, Wait wait) {
       if (const Replicas allowed = std::max(most, view.size); allowed < size) {
@@ -232,18 +237,20 @@ class Pacer {
     // The room that a failed write keeps is its own, unless the bound has since fallen.
     const auto over_surge = [&] {
       return !view.reset_to && held_at(target, within_surge) > held_at(target, view.size)
-                 ? surge_at(within_surge) - surge_room_
+                 ? worth.covering(worth.of(surge_at(within_surge)) - surge_room_)
                  : 0;
     };
     for (Replicas over = over_surge(); over > 0; over = over_surge()) {
       within_surge = std::max(within_surge - over, view.size);
     }
     limit(std::max(within_surge, range.restored), Wait::kSurge);
-    limit(size - std::max<Replicas>(substitutes_at(size) - std::max<Replicas>(substitute_room_, 0), 0),
+    limit(size - std::max<Replicas>(substitutes_at(size) - worth.within(substitute_room_), 0),
           Wait::kUnreadySubstitutes);
     limit(view.grant.room, Wait::kQueueRoom);
-    surge_room_ -= view.reset_to ? 0 : std::max<Replicas>(surge_at(size), 0);
-    substitute_room_ -= view.reset_to ? 0 : std::max<Replicas>(substitutes_at(size), 0);
+    if (!view.reset_to) {
+      surge_room_ -= worth.of(surge_at(size)).at_least_none();
+      substitute_room_ -= worth.of(substitutes_at(size)).at_least_none();
+    }
     return size;
   }
 
@@ -287,15 +294,15 @@ class Pacer {
   Decision& decision_;
 
   /// Serving pods above the floor.
-  Replicas spare_ready_ = 0;
+  Units spare_ready_;
   /// Whether those include pods on leaving nodes.
   bool counts_leaving_ = false;
   /// How many of those substitutes may not use.
-  Replicas kept_for_cover_ = 0;
+  Units kept_for_cover_;
   /// What the surge bound leaves.
-  Replicas surge_room_ = 0;
+  Units surge_room_;
   /// How many more substitutes may be unready at once.
-  Replicas substitute_room_ = 0;
+  Units substitute_room_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ struct Use {
 
   void add(const TargetDecision& target, const Range& range) {
     const Observation& seen = target.seen;
-    const Replicas heading_for = std::clamp(seen.size, range.least, range.most);
+    const Replicas heading_for = range.nearest(seen.size);
     const Replicas expected = seen.entrenched + std::max(seen.ready, target.duty.needed);
     size += heading_for;
     unready += std::max<Replicas>(heading_for - expected, 0);
@@ -47,7 +47,7 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const std::optional<Budget>& budget = situation.targets[i].budget;
-    if (!budget || rested[i].most >= std::clamp(situation.targets[i].size, ranges[i].least, ranges[i].most)) {
+    if (!budget || rested[i].most >= ranges[i].nearest(situation.targets[i].size)) {
       continue;
     }
     const Uses& uses = by_budget.at(budget->id);

@@ -16,6 +16,10 @@ Replicas cost_of_shrinking(const Observation& target, Replicas size) {
   return std::min(target.looking_ready(), target.size - size);
 }
 
+Replicas spurred_by(const Observation& target, Replicas size) {
+  return target.shrink_spurs_rollout && size > 0 ? 1 : 0;
+}
+
 Replicas smallest_size(const Observation& target, Replicas budget) {
   if (budget >= target.looking_ready()) {
     return 0;

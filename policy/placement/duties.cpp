@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
-#include <numeric>
 #include <tuple>
 
 #include "policy/placement/groups.h"
@@ -49,11 +48,11 @@ std::vector<Replicas> spread_all(const Rules& rules, std::span<const Bounds> bou
   apply(0);
   std::vector<Replicas> sizes(limits.size());
   std::ranges::transform(limits, sizes.begin(), &Limits::min);
-  Replicas rest = rules.total() - std::reduce(sizes.begin(), sizes.end());
+  Units rest = rules.total() - rules.worth_of(sizes);
   const auto offer = [&](const Tier& tier, std::initializer_list<std::size_t> levels,
-                         std::span<const Replicas> quotas = {}) {
+                         std::span<const Units> quotas = {}) {
     for (const std::size_t level : levels) {
-      if (rest > 0 && !tier.order.empty()) {
+      if (rest.any() && !tier.order.empty()) {
         apply(level);
         rest = spread(rules.groups, tier, limits, sizes, rest, quotas);
       }
@@ -61,7 +60,7 @@ std::vector<Replicas> spread_all(const Rules& rules, std::span<const Bounds> bou
   };
   // Cover stays in its group while it can.
   if (!rules.groups.weights.empty()) {
-    const std::vector<Replicas> quotas = quotas_of(rules.groups, sizes, rest);
+    const std::vector<Units> quotas = quotas_of(rules, sizes, rest);
     offer(rules.regular, {0, 1}, quotas);
     offer(rules.standby, {0, 1}, quotas);
   }
@@ -126,7 +125,7 @@ std::vector<Part> parts_of(const Demand& demand, const Rules& rules, std::span<c
         bounds_of(target, std::max(target.capacity, recovered ? running : 0), uncapped[i], rules.limits[i].max));
   }
   const std::vector<Replicas> placed = spread_all(rules, bounds);
-  const bool unplaced = std::reduce(placed.begin(), placed.end()) < rules.total();
+  const bool unplaced = rules.worth_of(placed) < rules.total();
   std::vector<Part> parts;
   parts.reserve(shares.size());
   for (std::size_t i = 0; i < shares.size(); ++i) {
@@ -200,9 +199,10 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
          .probes = allowance_of(demand, lasting[i].replicas, shares[i]),
          .limits = limits,
          .looks_out = lookout.probes && share <= now.replicas});
-    duties.unplaced -= now.replicas;
+    duties.unplaced -= limits.worth.of(now.replicas);
   }
-  assert(duties.unplaced >= 0);
+  assert(-duties.unplaced <= std::ranges::max(rules.limits, {}, &Limits::worth).worth.overshoot());
+  duties.unplaced = duties.unplaced.at_least_none();
   return duties;
 }
 

@@ -53,7 +53,7 @@ struct Duty {
 struct Duties {
   std::vector<Duty> targets;
   /// What no target can be counted on for.
-  Replicas unplaced = 0;
+  Units unplaced;
 };
 
 /// How many probes a target with this share keeps.

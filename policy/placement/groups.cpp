@@ -9,12 +9,13 @@
 namespace ballast::policy {
 namespace {
 
-std::vector<Party> parties_of(const Groups& groups, std::span<const Replicas> sizes) {
+/// A group has a seat for each unit.
+std::vector<Party> parties_of(const Groups& groups, std::span<const Limits> limits, std::span<const Replicas> sizes) {
   std::vector<Party> parties(groups.weights.size());
   std::ranges::transform(groups.weights, parties.begin(), [](std::int64_t weight) { return Party{.weight = weight}; });
   for (std::size_t i = 0; i < groups.of.size(); ++i) {
     if (groups.of[i] != Groups::kNone) {
-      parties[groups.of[i]].seats += sizes[i];
+      parties[groups.of[i]].seats += limits[i].worth.of(sizes[i]).count();
     }
   }
   return parties;
@@ -27,6 +28,25 @@ void scale_down(std::vector<std::int64_t>& weights) {
   for (std::int64_t& weight : weights) {
     weight = (weight + divisor - 1) / divisor;
   }
+}
+
+/// Shares `count` among the groups, and each one's part among its members. Every group may overshoot its part.
+Units spread_once(const Groups& groups, std::span<const Tier> members, std::span<const Limits> limits,
+                  std::span<Replicas> sizes, Units count, std::span<const Units> quotas) {
+  const std::vector<Party> before = parties_of(groups, limits, sizes);
+  std::vector<Party> after = before;
+  for (std::size_t group = 0; group < after.size(); ++group) {
+    Units most(before[group].seats);
+    for (const std::size_t i : members[group].order) {
+      most += limits[i].worth.of(limits[i].max - sizes[i]).at_least_none();
+    }
+    after[group].max = std::min(most, quotas.empty() ? Units(api::kMaxReplicas) : quotas[group]).count();
+  }
+  Units left = apportion(after, count, groups.method);
+  for (std::size_t group = 0; group < after.size(); ++group) {
+    left += spread(members[group], limits, sizes, Units(after[group].seats - before[group].seats));
+  }
+  return left;
 }
 
 }  // namespace
@@ -55,37 +75,34 @@ Groups groups_of(const api::BalancerSpec& spec, const Rules& rules) {
   return groups;
 }
 
-std::vector<Replicas> quotas_of(const Groups& groups, std::span<const Replicas> sizes, Replicas count) {
-  std::vector<Party> parties = parties_of(groups, sizes);
-  apportion(parties, count, groups.method);
-  std::vector<Replicas> quotas(parties.size());
-  std::ranges::transform(parties, quotas.begin(), &Party::seats);
+std::vector<Units> quotas_of(const Rules& rules, std::span<const Replicas> sizes, Units count) {
+  std::vector<Party> parties = parties_of(rules.groups, rules.limits, sizes);
+  apportion(parties, count, rules.groups.method);
+  std::vector<Units> quotas(parties.size());
+  std::ranges::transform(parties, quotas.begin(), [](const Party& group) { return Units(group.seats); });
   return quotas;
 }
 
-Replicas spread(const Groups& groups, const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes,
-                Replicas count, std::span<const Replicas> quotas) {
+Units spread(const Groups& groups, const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes,
+             Units count, std::span<const Units> quotas) {
   if (groups.weights.empty()) {
     return spread(tier, limits, sizes, count);
   }
-  const std::vector<Party> before = parties_of(groups, sizes);
-  std::vector<Tier> members(before.size(), {.policy = tier.policy, .method = tier.method});
-  std::vector<Replicas> room(before.size());
+  std::vector<Tier> members(groups.weights.size(), {.policy = tier.policy, .method = tier.method});
+  api::Worth largest;
   for (const std::size_t i : tier.order) {
     if (const std::size_t group = groups.of[i]; group != Groups::kNone) {
       members[group].order.push_back(i);
-      room[group] += std::max<Replicas>(limits[i].max - sizes[i], 0);
+      largest = std::max(largest, limits[i].worth);
     }
   }
-  std::vector<Party> after = before;
-  for (std::size_t group = 0; group < after.size(); ++group) {
-    after[group].max = std::min(before[group].seats + room[group], quotas.empty() ? api::kMaxReplicas : quotas[group]);
+  // Only the last replica of all may overshoot, so each batch leaves room for the groups to round theirs up.
+  const Units rounding(std::ssize(members) * largest.overshoot().count());
+  for (Units placed(1); count.any() && placed.any(); count -= placed) {
+    const Units batch = std::max({count - rounding, Units(largest.within(count)), Units(1)});
+    placed = batch - spread_once(groups, members, limits, sizes, batch, quotas);
   }
-  const Replicas left = apportion(after, count, groups.method);
-  for (std::size_t group = 0; group < after.size(); ++group) {
-    spread(members[group], limits, sizes, after[group].seats - before[group].seats);
-  }
-  return quotas.empty() ? spread(tier, limits, sizes, left) : left;
+  return quotas.empty() ? spread(tier, limits, sizes, count) : count;
 }
 
 }  // namespace ballast::policy

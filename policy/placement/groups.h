@@ -13,11 +13,11 @@ namespace ballast::policy {
 Groups groups_of(const api::BalancerSpec& spec, const Rules& rules);
 
 /// What each group would hold with `count` more replicas, if none had a limit.
-std::vector<Replicas> quotas_of(const Groups& groups, std::span<const Replicas> sizes, Replicas count);
+std::vector<Units> quotas_of(const Rules& rules, std::span<const Replicas> sizes, Units count);
 
 /// As `spread`, but to the groups first and then within each. With `quotas`, no group is taken above its own, and
 /// targets in no group get nothing; without, those get what is left.
-Replicas spread(const Groups& groups, const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes,
-                Replicas count, std::span<const Replicas> quotas = {});
+Units spread(const Groups& groups, const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes,
+             Units count, std::span<const Units> quotas = {});
 
 }  // namespace ballast::policy

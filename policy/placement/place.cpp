@@ -89,80 +89,93 @@ void set_evacuated_aside(const api::BalancerSpec& spec, Rules& rules) {
 }
 
 /// Fills targets in order. What one with stuck pods owes moves down the list.
-Replicas fill(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Replicas count,
-              std::span<const PodCounts> pods) {
+Units fill(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Units count,
+           std::span<const PodCounts> pods) {
   for (const std::size_t i : tier.order) {
-    const Replicas taken = std::clamp<Replicas>(limits[i].max - sizes[i], 0, count);
+    const Replicas taken = std::clamp<Replicas>(limits[i].max - sizes[i], 0, limits[i].worth.covering(count));
     sizes[i] += taken;
-    count += (pods.empty() ? 0 : pods[i].owes(sizes[i])) - taken;
+    count += limits[i].worth.of((pods.empty() ? 0 : pods[i].owes(sizes[i])) - taken);
   }
   return count;
 }
 
-/// Shares out what targets with stuck pods owe among those with none.
-Replicas substitute(const Rules& rules, std::span<Replicas> sizes, std::span<const PodCounts> pods) {
-  Replicas owed = 0;
+/// Shares out what targets with stuck pods owe, on top of `owed`, among those with none.
+Units substitute(const Rules& rules, std::span<Replicas> sizes, Units owed, std::span<const PodCounts> pods) {
   for (std::size_t i = 0; i < pods.size(); ++i) {
-    owed += pods[i].owes(sizes[i]);
+    owed += rules.limits[i].worth.of(pods[i].owes(sizes[i]));
   }
-  if (owed == 0) {
-    return 0;
+  if (!owed.any()) {
+    return owed;
   }
   Tier healthy = rules.regular;
   std::erase_if(healthy.order, [&](std::size_t i) { return pods[i].stuck > 0; });
   return spread(healthy, rules.limits, sizes, owed);
 }
 
-/// Adds `count` replicas by group, and then the substitutes for what targets with stuck pods owe.
-Replicas place_in_groups(const Rules& rules, std::span<Replicas> sizes, Replicas count,
-                         std::span<const PodCounts> pods) {
+/// Adds `count` by group, and then the substitutes for what targets with stuck pods owe.
+Units place_in_groups(const Rules& rules, std::span<Replicas> sizes, Units count, std::span<const PodCounts> pods) {
   std::vector<Replicas> covered(sizes.begin(), sizes.end());
-  const Replicas overflow = spread(rules.groups, rules.regular, rules.limits, sizes, count);
+  const Units overflow = spread(rules.groups, rules.regular, rules.limits, sizes, count);
   if (pods.empty()) {
     return overflow;
   }
   std::vector<Limits> limits = rules.limits;
   for (std::size_t i = 0; i < pods.size(); ++i) {
     limits[i].cap(pods[i].stuck > 0 ? pods[i].total - pods[i].stuck : api::kMaxReplicas);
-    count += covered[i] - limits[i].min;
+    count += limits[i].worth.of(covered[i] - limits[i].min);
     covered[i] = limits[i].min;
   }
-  const Replicas uncovered = spread(rules.groups, rules.regular, limits, covered, count);
+  const Units uncovered = spread(rules.groups, rules.regular, limits, covered, count);
   std::ranges::transform(sizes, covered, sizes.begin(), std::ranges::max);
   return uncovered;
 }
 
 }  // namespace
 
-Replicas Rules::total() const {
-  Replicas minima = 0;
+Units Rules::total() const {
+  Units minima;
   for (const Limits& one : limits) {
-    minima += one.min;
+    minima += one.worth.of(one.min);
   }
   return std::max(replicas, minima);
 }
 
-Replicas maximum_of(const api::Target& target, Replicas replicas) {
+Units Rules::worth_of(std::span<const Replicas> sizes) const {
+  Units sum;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    sum += limits[i].worth.of(sizes[i]);
+  }
+  return sum;
+}
+
+api::Worth largest_worth(const api::BalancerSpec& spec) {
+  const auto largest = std::ranges::max_element(spec.targets, {}, &api::Target::worth);
+  return largest == spec.targets.end() ? api::Worth{} : largest->worth;
+}
+
+Replicas maximum_of(const api::Target& target, Units replicas) {
   if (!target.max_percent) {
     return target.max_replicas;
   }
   // A percentage of a small service must not undercut a minimum that was given as a count.
-  const Replicas share = api::Amount{.value = *target.max_percent, .percent = true}.rounded_up(replicas);
-  return std::clamp(share, target.min_replicas, target.max_replicas);
+  const Units share(api::Amount{.value = *target.max_percent, .percent = true}.rounded_up(replicas.count()));
+  return std::clamp(target.worth.covering(share), target.min_replicas, target.max_replicas);
 }
 
 Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key) {
-  return spec.spare == api::Spare{} ? resolve(spec, key, spec.replicas.value_or(0)) : resolve_with_spare(spec, key);
+  return spec.spare == api::Spare{} ? resolve(spec, key, needed_by(spec)) : resolve_with_spare(spec, key);
 }
 
-Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Replicas replicas) {
+Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Units replicas) {
   Rules rules{.replicas = replicas, .regular = {.policy = spec.policy.name}};
   rules.limits.reserve(spec.targets.size());
   rules.regular.order.reserve(spec.targets.size());
   for (const api::Target& target : spec.targets) {
-    const api::Amount least{.value = target.min_percent, .percent = true};
-    Limits limits{.min = std::max(target.min_replicas, least.rounded_down(rules.replicas))};
-    limits.cap(target.drain ? 0 : maximum_of(target, rules.replicas));
+    const Units least(api::Amount{.value = target.min_percent, .percent = true}.rounded_down(replicas.count()));
+    Limits limits{.min = std::max(target.min_replicas, target.worth.within(least)), .worth = target.worth};
+    limits.cap(target.drain ? 0 : maximum_of(target, replicas));
+    // No total is larger, and apportioning relies on that.
+    limits.cap(target.worth.covering(Units(api::kMaxReplicas)));
     if (target.standby) {
       rules.standby.order.push_back(rules.limits.size());
     }
@@ -180,7 +193,7 @@ Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Replicas
   return rules;
 }
 
-Replicas spread(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Replicas count) {
+Units spread(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Units count) {
   if (tier.policy == api::PolicyName::kCheapest) {
     std::vector<Limits> chosen(limits.begin(), limits.end());
     std::ranges::for_each(chosen, [](Limits& one) { one.cap(one.weight); });
@@ -192,9 +205,9 @@ Replicas spread(const Tier& tier, std::span<const Limits> limits, std::span<Repl
   std::vector<Party> parties;
   parties.reserve(tier.order.size());
   for (const std::size_t i : tier.order) {
-    parties.push_back({.weight = limits[i].weight, .seats = sizes[i], .max = limits[i].max});
+    parties.push_back({.weight = limits[i].weight, .seats = sizes[i], .max = limits[i].max, .worth = limits[i].worth});
   }
-  const Replicas left = apportion(parties, count, tier.method);
+  const Units left = apportion(parties, count, tier.method);
   for (std::size_t rank = 0; rank < parties.size(); ++rank) {
     sizes[tier.order[rank]] = parties[rank].seats;
   }
@@ -204,24 +217,20 @@ Replicas spread(const Tier& tier, std::span<const Limits> limits, std::span<Repl
 Placement place(const Rules& rules, std::span<const PodCounts> pods) {
   Placement placement;
   placement.replicas.reserve(rules.limits.size());
-  Replicas rest = rules.replicas;
-  for (const Limits& limits : rules.limits) {
-    placement.replicas.push_back(limits.min);
-    rest -= limits.min;
-  }
-  placement.missing = std::max<Replicas>(-rest, 0);
+  std::ranges::transform(rules.limits, std::back_inserter(placement.replicas), &Limits::min);
+  Units rest = rules.replicas - rules.worth_of(placement.replicas);
+  placement.missing = (-rest).at_least_none();
   rest += placement.missing;
 
   if (!rules.groups.weights.empty()) {
-    placement.overflow = place_in_groups(rules, placement.replicas, rest, pods);
+    rest = place_in_groups(rules, placement.replicas, rest, pods);
   } else if (rules.regular.policy == api::PolicyName::kPriority) {
-    placement.overflow = fill(rules.regular, rules.limits, placement.replicas, rest, pods);
+    rest = fill(rules.regular, rules.limits, placement.replicas, rest, pods);
   } else {
-    placement.overflow = spread(rules.regular, rules.limits, placement.replicas, rest);
-    if (placement.overflow == 0) {
-      placement.overflow = substitute(rules, placement.replicas, pods);
-    }
+    rest = spread(rules.regular, rules.limits, placement.replicas, rest);
+    rest = rest.any() ? rest : substitute(rules, placement.replicas, rest, pods);
   }
+  placement.overflow = rest.at_least_none();
   return placement;
 }
 

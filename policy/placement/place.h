@@ -9,12 +9,14 @@
 namespace ballast::policy {
 
 using api::Replicas;
+using api::Units;
 
 struct Limits {
   Replicas min = 0;
   Replicas max = api::kMaxReplicas;
   /// Under the cheapest policy, the replicas that were chosen for it.
   std::int64_t weight = 0;
+  api::Worth worth;
 
   /// Lowers the maximum, and with it the minimum if need be.
   void cap(Replicas most) {
@@ -46,7 +48,7 @@ struct Groups {
 /// `spec.targets`.
 struct Rules {
   /// With the spare ones.
-  Replicas replicas = 0;
+  Units replicas;
   std::vector<Limits> limits;
   Tier regular;
   Tier standby;
@@ -56,20 +58,30 @@ struct Rules {
   Groups groups;
 
   /// `replicas`, or the minima if they add up to more.
-  Replicas total() const;
+  Units total() const;
+  /// `sizes` follow the targets.
+  Units worth_of(std::span<const Replicas> sizes) const;
 };
+
+/// `spec.replicas`.
+inline Units needed_by(const api::BalancerSpec& spec) { return Units(spec.replicas.value_or(0)); }
+
+/// That of the target whose replicas are worth most.
+api::Worth largest_worth(const api::BalancerSpec& spec);
+inline bool counts_units(const api::BalancerSpec& spec) { return largest_worth(spec) != api::Worth{}; }
 
 /// `key` seeds the per-Balancer tie-break.
 Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key);
 
 /// The same for a total of `replicas`, whatever the spec asks for.
-Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Replicas replicas);
+Rules resolve(const api::BalancerSpec& spec, const api::ObjectKey& key, Units replicas);
 
 /// A target's maximum when `replicas` are asked for, drained or not.
-Replicas maximum_of(const api::Target& target, Replicas replicas);
+Replicas maximum_of(const api::Target& target, Units replicas);
 
-/// Adds `count` replicas to `sizes`, by the tier's policy and up to each maximum. Returns what fitted nowhere.
-Replicas spread(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Replicas count);
+/// Adds replicas worth `count` to `sizes`, by the tier's policy and up to each maximum. Returns what fitted nowhere,
+/// which is negative if the last replica overshot.
+Units spread(const Tier& tier, std::span<const Limits> limits, std::span<Replicas> sizes, Units count);
 
 struct PodCounts {
   Replicas total = 0;
@@ -82,9 +94,9 @@ struct PodCounts {
 struct Placement {
   std::vector<Replicas> replicas;
   /// How far the minima exceed `spec.replicas`.
-  Replicas missing = 0;
+  Units missing;
   /// Replicas and substitutes that fit nowhere.
-  Replicas overflow = 0;
+  Units overflow;
 };
 
 /// Upstream's placement, by group if there are any. With no `pods`, nothing is stuck, and the result is each target's

@@ -69,7 +69,7 @@ void ShareTree::hand_down(const Entry& node) {
     unmet += entry.demand - entry.base;
   }
   if (spare < unmet) {
-    apportion(parties_, spare);
+    apportion(parties_, api::Worth{}.of(spare));
   }
   auto party = parties_.begin();
   for (Node child = node.first_child; child != 0; child = nodes_[child].next_sibling, ++party) {

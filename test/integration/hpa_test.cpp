@@ -115,6 +115,28 @@ TEST_F(Hpa, SubstitutesDoNotRatchetTheAutoscalerUp) {
   HOLDS_EQ(replicas(), 20, 5s);
 }
 
+TEST_F(Hpa, AnAverageValueScalesInUnitsAndAnyOtherMetricIsReported) {
+  set_zone("a", {.capacity = 2});
+  set_zone("b", {.capacity = 5});
+  create_deployments({"a", "b", "c"});
+  create(balancer({.replicas = 8,
+                   .targets = {{"a", "units: 4"}, {"b", "units: 2"}, "c"},
+                   .priority = true,
+                   .fallback = "startupTimeoutSeconds: 3"}));
+  start_daemon();
+  ASSERT_TRUE(balanced());
+  autoscale(24);
+  AWAIT_EQ(number_at(get(kBalancers, "web"), "/status/readyReplicas"), 24);
+  AWAIT_EQ(4 * ready("target=a") + 2 * ready("target=b") + ready("target=c"), 24);
+  EXPECT_EQ(replicas(), 24);
+  EXPECT_TRUE(condition("Contested").is_null());
+
+  patch(kAutoscalers, "web", "spec: {metrics: null}");
+  AWAIT_EQ(text_at(condition("Contested"), "/reason"), "AutoscalerCountsPods");
+  remove(kAutoscalers, "web");
+  AWAIT(condition("Contested").is_null());
+}
+
 // The autoscaler counts each unready pod as idle.
 TEST_F(Hpa, StuckPodsDoNotHideTheLoadWhileTheServiceIsOneShort) {
   set_zone("a", {.capacity = 0});

@@ -40,7 +40,7 @@ Json fullest() {
   const Json object = balancer(
       {.replicas = 4,
        .targets = {"a", {"b", R"({minReplicas: 0, maxReplicas: 9, minPercent: 0, maxPercent: 100, drain: false,
-                                  standby: false, cost: 0.25, interruptible: true,
+                                  standby: false, cost: 0.25, interruptible: true, units: 2,
                                   labels: {zone: b}, queue: {pool: p, path: q, partition: r}})"}},
        .fallback = "{startupTimeoutSeconds: 1, readinessTimeoutSeconds: 1, recoverySeconds: 1, probeReplicas: 1}",
        .spec = R"({paused: false, spare: 1, strategy: {maxSurge: 1, maxUnavailable: 1},
@@ -165,6 +165,8 @@ TEST_F(Schema, BothRefuse) {
                    with_targets(257),
                    cheapest("", "{}"),
                    cheapest("", "cost: -0.5"),
+                   cheapest("", "{cost: 1, units: 0}"),
+                   cheapest("", "{cost: 1, units: 1001}"),
                    cheapest("policy: {cheapest: {shortfallCost: -1}}"),
                    cheapest("policy: {fallback: null}"),
                    cheapest("policy: {groupBy: zone}"),

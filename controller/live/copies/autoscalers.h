@@ -15,8 +15,8 @@ class Autoscalers {
  public:
   Autoscalers(const WatchContext& context, std::function<void(const controller::WorkloadKey&)> on_change);
 
-  /// Empty if none is known to.
-  std::string_view of(const controller::WorkloadKey& workload) const;
+  /// Null if none is known to.
+  const controller::Autoscaler* of(const controller::WorkloadKey& workload) const;
 
  private:
   void put(kube::RawObject object);
@@ -24,7 +24,7 @@ class Autoscalers {
 
   std::function<void(const controller::WorkloadKey&)> on_change_;
   std::map<api::ObjectKey, controller::WorkloadKey> workloads_;
-  std::multimap<controller::WorkloadKey, std::string> names_;
+  std::multimap<controller::WorkloadKey, controller::Autoscaler> by_workload_;
   controller::Relist<api::ObjectKey> relist_;
   Feed feed_;
 };

@@ -528,6 +528,14 @@ spec:
                         While true, the target takes only what the others cannot hold or cannot start. It needs no
                         weight.
                       type: boolean
+                    units:
+                      description: >-
+                        What one replica is worth; 1 by default. spec.replicas, shares and cover count units. The
+                        target's minReplicas, maxReplicas, cost and queue count its replicas.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      maximum: 1000
                     cost:
                       description: The price of one replica for an hour, in any currency.
                       type: number
@@ -700,6 +708,10 @@ spec:
                       description: Its labels, over those that its workload requires of nodes.
                       type: object
                       additionalProperties: {type: string}
+                    units:
+                      description: What each of its replicas is worth, unless that is 1.
+                      type: integer
+                      format: int32
                     drained:
                       description: Whether the spec drains it.
                       type: boolean

@@ -21,14 +21,15 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]
+# Watched only once a Balancer has copies or units, to warn of an HPA that would misjudge it.
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [list, watch]
 {{- if .Values.copies.enabled }}
 # The admission policy in deploy/crds asks the same of whoever lists a copy in a Balancer.
 - apiGroups: [apps]
   resources: [deployments]
   verbs: [get, create, patch, delete]
-- apiGroups: [autoscaling]
-  resources: [horizontalpodautoscalers]
-  verbs: [list, watch]
 {{- end }}
 {{- if not .Values.watchNamespace }}
 {{- include "ballast.nodeRules" . }}

@@ -50,6 +50,29 @@ TEST(Review, AMisspeltPoolGetsAWarning) {
   EXPECT_EQ(claiming("elsewhere"), "");
 }
 
+TEST(Review, AnAutoscalerThatCountsPodsGetsAWarningWhereTheBalancerCountsUnits) {
+  const auto scaled_by = [](const std::string& units, const std::string& kind, const std::string& spec) {
+    return findings_in(kWeb + "    units: " + units + "\n---\n{apiVersion: any/v1, kind: " + kind +
+                       ", metadata: {name: auto}, spec: {" + spec +
+                       "scaleTargetRef: {apiVersion: balancer.x-k8s.io/v1alpha1, kind: Balancer, name: web}}}\n");
+  };
+  const std::string hpa = "HorizontalPodAutoscaler";
+  EXPECT_TRUE(scaled_by("4", hpa, "").find(hpa + "/auto works out a number of pods") != std::string::npos);
+  EXPECT_EQ(scaled_by("1", hpa, ""), "");
+  EXPECT_EQ(scaled_by("4", hpa, "metrics: [{external: {target: {type: AverageValue}}}], "), "");
+  EXPECT_NE(scaled_by("4", hpa, "metrics: [{external: {target: {type: Value}}}], "), "");
+  EXPECT_NE(scaled_by("4", hpa, "metrics: [{pods: {target: {type: AverageValue}}}], "), "");
+  EXPECT_EQ(scaled_by("4", "ScaledObject", "triggers: [{type: prometheus}], "), "");
+  EXPECT_NE(scaled_by("4", "ScaledObject", "triggers: [{type: prometheus}, {type: cpu}], "), "");
+}
+
+TEST(Review, ASpareThatTheMaximaDefeatGetsAWarning) {
+  const std::string spec = replaced(kWeb, "spec:\n", "spec:\n  spare: LargestTarget\n");
+  EXPECT_EQ(findings_in(spec), "");
+  EXPECT_TRUE(findings_in(spec + "    maxReplicas: 1\n").find("the worst loss would leave only 1 of") !=
+              std::string::npos);
+}
+
 /// `west` is drained, and `east` has one more field.
 std::string draining(const std::string& east) {
   return replaced(kWeb, "  - name: east\n", "  - name: east\n    " + east + "\n") + "    drain: true\n";

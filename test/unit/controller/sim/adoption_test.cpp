@@ -52,6 +52,17 @@ TEST(AdoptionInADrain, NewWorkloadsThatDefaultToOneAreNotAddedToTheTotal) {
   EXPECT_EQ(site.web.record().lowest_ready, 12);
 }
 
+TEST_F(Adoption, SpareReplicasAreNotTakenForDemandAfterARestart) {
+  api::BalancerSpec spec = proportional(9, {"a", "b", "c"});
+  spec.spare.survives = api::Spare::Survives::kLargestTarget;
+  start(spec);
+  web.edit([](api::BalancerSpec& edited) { edited.replicas.reset(); });
+  daemon.start();
+  run(10min);
+  EXPECT_EQ(web.spec().replicas, 9);
+  EXPECT_EQ(web.sizes(), "5/5/4");
+}
+
 TEST_F(Adoption, StuckReplicasOfAPausedBalancerCountTowardsTheTotal) {
   web.set_room("a", 0);
   api::BalancerSpec spec = proportional(12, {"a", "b", "c"});

@@ -8,7 +8,8 @@ namespace {
 TEST(Explain, ADrainThatAQueueBlocksDoesNotBlameTheTargetsOwnMaximum) {
   const api::BalancerSpec spec{.replicas = 6,
                                .targets = {{.name = "a", .max_replicas = 9}, {.name = "b", .drain = true}}};
-  const policy::Decision decision{.targets = {{.duty = {.share = 4, .limits = {.max = 4}}}, {}}, .floor = 6};
+  const policy::Decision decision{.targets = {{.duty = {.share = 4, .limits = {.max = 4}}}, {}},
+                                  .floor = api::Units(6)};
   EXPECT_EQ(explain_blocked_drain(spec, decision),
             R"(the drain cannot finish: the other targets take only 4 of 6 replicas; "a" is at its queue's grant)");
 }

@@ -57,6 +57,9 @@ TEST(Duties, LoweringOneCapNeverTakesReplicasFromAnotherTarget) {
                   .bystanders = bad,
                   .written_off = bad};
     }
+    for (Limits& limits : demand.rules.limits) {
+      limits.worth.units = round % 4 < 2 ? 1 : static_cast<std::int32_t>(1 + up_to(3));
+    }
     const Replicas cap = 1 + up_to(30);
     const Counts before = each(demand, &Duty::bid, {cap});
     const Counts after = each(demand, &Duty::bid, {cap - 1});

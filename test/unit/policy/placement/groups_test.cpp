@@ -181,7 +181,7 @@ TEST_F(SeededGroups, AnEvacuatedTargetIsGivenOnlyWhatADrainWouldLeaveUnplaced) {
     for (std::size_t i = 0; i < spec.targets.size(); ++i) {
       kept += spec.targets[i].drain ? evacuated.targets[i].needed : 0;
     }
-    ASSERT_EQ(kept, drained.unplaced - evacuated.unplaced) << round;
+    ASSERT_EQ(Units(kept), drained.unplaced - evacuated.unplaced) << round;
   }
 }
 
@@ -191,7 +191,7 @@ TEST_F(SeededGroups, AnEvacuationLeavesNoMoreUnplacedThanNone) {
     api::BalancerSpec spec = draw_spec(/*with_extras=*/true);
     Demand demand = test::demand_of(spec);
     demand.estimates[up_to(4)] = {.state = State::kFull, .capacity = up_to(5)};
-    const Replicas unplaced = assign_duties(demand, uncapped).unplaced;
+    const Units unplaced = assign_duties(demand, uncapped).unplaced;
     std::ranges::for_each(spec.targets, [](api::Target& target) { target.evacuation.clear(); });
     demand.rules = resolve(spec, {});
     ASSERT_LE(unplaced, assign_duties(demand, uncapped).unplaced) << round;

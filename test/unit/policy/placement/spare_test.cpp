@@ -45,6 +45,23 @@ TEST(Spare, IsTheFewestThatSurvive) {
   }
 }
 
+TEST(Spare, SurvivesTheLargestTargetInUnits) {
+  std::mt19937 random(1);
+  for (int draw = 0; draw < 1000; ++draw) {
+    const auto needed = static_cast<Replicas>(1 + random() % 40);
+    api::BalancerSpec spec =
+        draw % 2 == 0 ? test::priority(needed, {"a", "b", "c"}) : test::proportional(needed, {3, 1, 2});
+    for (api::Target& target : spec.targets) {
+      target.worth.units = static_cast<std::int32_t>(1 + random() % 8);
+    }
+    Sizes worths = shares_with(spec, kLargestTarget);
+    for (std::size_t i = 0; i < worths.size(); ++i) {
+      worths[i] *= spec.targets[i].worth.units;
+    }
+    ASSERT_GE(survivors(worths), needed) << draw;
+  }
+}
+
 TEST(Spare, SurvivesTheLargestGroup) {
   api::BalancerSpec spec = test::proportional(8, {3, 1, 3, 1, 3, 1});
   spec.policy.group_by = "zone";

@@ -12,7 +12,7 @@ namespace {
 
 class HttpServerTest : public testing::Test {
  protected:
-  void listen(HttpServerOptions options = {}, std::string_view address = "127.0.0.1:0") {
+  void listen(const HttpServerOptions& options = {}, std::string_view address = "127.0.0.1:0") {
     server_.emplace(
         loop_, address, [this](std::string_view path, const HttpResponder& respond) { serve(path, respond); }, options);
   }

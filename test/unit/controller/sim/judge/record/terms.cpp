@@ -38,14 +38,14 @@ Terms::Terms(Cluster& cluster, const api::Balancer& balancer, Time from) : time(
   const policy::Placement placement = place_all(rules);
   const bool claims = std::ranges::any_of(spec.targets, [](const api::Target& one) { return one.queue.has_value(); });
   paused = spec.paused;
-  replicas = rules.replicas;
-  total = replicas + placement.missing;
+  replicas = rules.replicas.count();
+  total = replicas + placement.missing.count();
 
   // A drain does not lower the floor.
   Replicas maxima = 0;
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const api::Target& target = spec.targets[i];
-    maxima += policy::maximum_of(target, replicas);
+    maxima += policy::maximum_of(target, rules.replicas);
     targets.push_back({.workload = cluster.find(controller::workload_key(balancer.metadata.key.ns, target.workload)),
                        .queue = target.queue,
                        .minimum = rules.limits[i].min,

@@ -3,11 +3,11 @@
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
 metadata:
-  name: model
+  name: llm
 spec:
   replicas: 24
   selector:
-    matchLabels: {app: model}
+    matchLabels: {app: llm}
   policy:
     policyName: priority
     priorities:
@@ -17,28 +17,28 @@ spec:
   targets:
   - name: h100
     units: 4
-    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: model-h100}
+    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: llm-h100}
   - name: a100
     units: 2
-    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: model-a100}
+    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: llm-a100}
   - name: l4
     units: 1
-    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: model-l4}
+    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: llm-l4}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: model-h100
+  name: llm-h100
 spec:
   selector:
-    matchLabels: {app: model, gpu: h100}
+    matchLabels: {app: llm, gpu: h100}
   template:
     metadata:
-      labels: {app: model, gpu: h100}
+      labels: {app: llm, gpu: h100}
     spec:
       nodeSelector: {karpenter.k8s.aws/instance-gpu-name: h100}
       containers:
-      - name: model
+      - name: llm
         image: nginx:stable
         resources:
           limits: {nvidia.com/gpu: 1}
@@ -46,17 +46,17 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: model-a100
+  name: llm-a100
 spec:
   selector:
-    matchLabels: {app: model, gpu: a100}
+    matchLabels: {app: llm, gpu: a100}
   template:
     metadata:
-      labels: {app: model, gpu: a100}
+      labels: {app: llm, gpu: a100}
     spec:
       nodeSelector: {karpenter.k8s.aws/instance-gpu-name: a100}
       containers:
-      - name: model
+      - name: llm
         image: nginx:stable
         resources:
           limits: {nvidia.com/gpu: 1}
@@ -64,17 +64,17 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: model-l4
+  name: llm-l4
 spec:
   selector:
-    matchLabels: {app: model, gpu: l4}
+    matchLabels: {app: llm, gpu: l4}
   template:
     metadata:
-      labels: {app: model, gpu: l4}
+      labels: {app: llm, gpu: l4}
     spec:
       nodeSelector: {karpenter.k8s.aws/instance-gpu-name: l4}
       containers:
-      - name: model
+      - name: llm
         image: nginx:stable
         resources:
           limits: {nvidia.com/gpu: 1}

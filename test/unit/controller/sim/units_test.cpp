@@ -72,7 +72,9 @@ TEST_F(Worth, TheOvershootDoesNotRatchetAnAutoscalerUp) {
   EXPECT_EQ(web.sizes(), "6");
 }
 
-TEST_F(Worth, AnAdoptedTotalIsWhatTheReplicasAreWorth) {
+using AdoptionInUnits = ServiceTest;
+
+TEST_F(AdoptionInUnits, TakesWhatTheReplicasAreWorth) {
   web.add_workload("a", {.size = 3});
   web.add_workload("b", {.size = 6});
   api::BalancerSpec spec = worth(proportional(0, {"a", "b"}), {4, 2});

@@ -15,9 +15,36 @@ namespace {
 
 void add_options(po::options_description& options) {
   auto add = options.add_options();
-  add("since", po::value<std::string>()->value_name("DURATION"), "leave out what is older than this, such as 1h");
+  add("since", po::value<std::string>()->value_name("WHEN"),
+      "leave out what is older: an age such as 1h, or a time such as 2026-03-01T14:00:00Z");
+  add("until", po::value<std::string>()->value_name("WHEN"), "leave out what is newer");
+  add("wide", "give each Balancer its own lines, even where many did the same");
   add("report", po::value<std::string>()->value_name("FILE"), "write a page of charts to this HTML file");
   add_query_options(options);
+}
+
+api::Time time_flag(const po::variables_map& flags, const std::string& name, api::Time now, api::Time otherwise) {
+  if (!flags.contains(name)) {
+    return otherwise;
+  }
+  if (const std::optional<api::Time> time = api::parse_time(text_flag(flags, name))) {
+    return *time;
+  }
+  try {
+    return now - *duration_flag(flags, name);
+  } catch (const UsageError& error) {
+    throw UsageError(std::string(error.what()) + "; or give a time with its zone, such as " + api::format_time(now));
+  }
+}
+
+Period period_in(const po::variables_map& flags) {
+  const api::Time now = live::wall_clock();
+  const Period period{.since = time_flag(flags, "since", now, Period().since),
+                      .until = time_flag(flags, "until", now, Period().until)};
+  if (period.until < period.since) {
+    throw UsageError("--until must not be before --since");
+  }
+  return period;
 }
 
 /// Silence about a Balancer must not pass for an untroubled past.
@@ -34,16 +61,19 @@ void warn_of_the_unrecorded(const std::vector<const api::Balancer*>& balancers) 
 
 Exit run(const po::variables_map& flags) {
   const Format format = output_format(flags);
-  const std::optional<api::Duration> period = duration_flag(flags, "since");
-  const BalancerQuery query(flags, /*may_appear=*/false);
+  const Period period = period_in(flags);
+  if (text_flag(flags, "report") == "-") {
+    throw UsageError("--report needs a file's name");
+  }
+  BalancerQuery query(flags, /*may_appear=*/false);
   std::vector<const api::Balancer*> balancers;
   for (const auto& [key, balancer] : query.balancers().all()) {
     balancers.push_back(&balancer);
   }
   warn_of_the_unrecorded(balancers);
+  query.warn_if_unattended();
 
-  const api::Time now = live::wall_clock();
-  const Timeline timeline = timeline_of(balancers, period ? now - *period : api::Time::min(), now);
+  const Timeline timeline = timeline_of(balancers, period, live::wall_clock());
   if (flags.contains("report")) {
     const std::string subject =
         balancers.size() == 1 ? balancers.front()->metadata.key.to_string() : counted(balancers.size(), "Balancer");
@@ -52,7 +82,7 @@ Exit run(const po::variables_map& flags) {
   if (format != Format::kTable) {
     fmt::print("{}", render(to_json(timeline), format));
   } else if (!balancers.empty()) {
-    fmt::print("{}", to_table(timeline, takes_colour(stdout)));
+    fmt::print("{}", to_table(timeline, is_wide(flags), takes_colour(stdout)));
   }
   return Exit::kDone;
 }
@@ -65,7 +95,7 @@ Command history_command() {
           .examples =
               "  ballast history web -n shop\n"
               "  ballast history -A --since 1h\n"
-              "  ballast history -A --since 6h --report outage.html\n",
+              "  ballast history -A --since 2026-03-01T14:00:00Z --until 2026-03-01T16:00:00Z --report outage.html\n",
           .add_options = add_options,
           .run = run,
           .operand = "[NAME]"};

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <functional>
 #include <map>
 #include <utility>
 
+#include "cmd/history/digest.h"
 #include "cmd/history/timeline.h"
 #include "cmd/report/page.h"
 
@@ -63,9 +65,30 @@ std::string chart_of(Incidents incidents, std::string_view name, Time now) {
   return chart(frame, kChartHeight, std::max(peak(ready), peak(wanted)), name, ready, wanted);
 }
 
+std::string table_of(const std::vector<TimelineRow>& rows) {
+  std::string html = "<table><tr><th>Time<th>Balancer<th>Event<th>Ready<th>What happened\n";
+  for (const TimelineRow& row : rows) {
+    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}\n", api::format_time(row.first->point.at),
+                        escaped(row.who()), to_string(row.first->point.turn), row.ready(), escaped(row.message()));
+  }
+  return html + "</table>\n";
+}
+
 std::string overview(const Timeline& timeline) {
-  std::string html = "<h2>The Balancers that had incidents</h2>" + chart_of(timeline.incidents, "All", timeline.now) +
-                     "<table><tr><th>Balancer";
+  std::string html = "<h2>The Balancers that had incidents</h2>";
+  for (const std::string& outage : outages_in(timeline)) {
+    html += "<p><b>" + escaped(outage) + "</b></p>";
+  }
+  // Units and replicas make no sum.
+  std::vector<IncidentSummary> summed = timeline.incidents;
+  if (const std::size_t left_out = std::erase_if(summed, std::mem_fn(&IncidentSummary::in_units))) {
+    html += fmt::format("<p>Incidents that count units have only charts of their own: {}.</p>", left_out);
+  }
+  html += summed.empty() ? "" : chart_of(summed, "All", timeline.now);
+  if (const std::vector<TimelineRow> rows = rows_of(timeline, /*wide=*/false); rows.size() < timeline.entries.size()) {
+    html += table_of(rows);
+  }
+  html += "<table><tr><th>Balancer";
   for (const std::string_view name : kIncidentFigureNames) {
     html += fmt::format("<th>{}", name);
   }
@@ -90,15 +113,9 @@ std::string to_html(const Timeline& timeline, std::string_view title) {
                         figure_list(kIncidentFigureNames, figures_of(incident, timeline.now)),
                         chart_of({&incident, 1}, name, timeline.now));
   }
-  html += "<h2>Timeline</h2><table><tr><th>Time<th>Balancer<th>Event<th>Ready<th>What happened\n";
-  for (const auto& [balancer, point] : timeline.entries) {
-    html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}/{}<td>{}\n", api::format_time(point.at),
-                        escaped(balancer.to_string()), to_string(point.turn), point.ready, point.wanted,
-                        escaped(describe(point)));
-  }
-  return report_page(title,
-                     fmt::format("{} As of {}; times are UTC.", summary_of(timeline), api::format_time(timeline.now)),
-                     html + "</table>\n");
+  html += "<h2>Timeline</h2>" + table_of(rows_of(timeline, /*wide=*/true));
+  return report_page(
+      title, fmt::format("{} As of {}; times are UTC.", summary_of(timeline), api::format_time(timeline.now)), html);
 }
 
 }  // namespace ballast::cmd

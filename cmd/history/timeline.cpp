@@ -4,12 +4,17 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/value.hpp>
+#include <map>
 #include <set>
 
 #include "api/manifest/history_json.h"
+#include "cmd/history/digest.h"
 #include "cmd/simulate/scenario.h"
+#include "cmd/status/fleet.h"
 #include "cmd/term/text.h"
 #include "policy/history/incident.h"
+#include "policy/history/trouble.h"
+#include "policy/history/turns.h"
 
 namespace ballast::cmd {
 namespace {
@@ -32,8 +37,15 @@ IncidentSummary summarise(const policy::Incident& incident, const std::vector<Tu
   return summary;
 }
 
-/// Pods may go for a reason that no target's state shows, such as a rollout or a deletion.
-std::string cause_word(const TurningPoint& point) { return point.cause.empty() ? "PodsLost" : point.cause; }
+std::string zone_of(const api::Balancer& balancer, const std::string& target) {
+  const auto found = std::ranges::find(balancer.status.targets, target, &api::TargetStatus::name);
+  return std::string(found == balancer.status.targets.end() ? "" : policy::zone_of(*found));
+}
+
+/// Such as `a (zone-a)`.
+std::string placed(const std::string& target, const std::string& zone) {
+  return zone.empty() || zone == target ? target : fmt::format("{} ({})", target, zone);
+}
 
 Colour colour_of(Turn turn) {
   switch (turn) {
@@ -50,13 +62,24 @@ Colour colour_of(Turn turn) {
   }
 }
 
+boost::json::object to_json(const TimelineEntry& entry) {
+  boost::json::object object = api::write_turning_point(entry.point);
+  object["namespace"] = entry.balancer.ns;
+  object["name"] = entry.balancer.name;
+  object["zone"] = entry.zone;
+  object["message"] = describe(entry);
+  return object;
+}
+
 boost::json::object to_json(const IncidentSummary& incident) {
   boost::json::object object{{"namespace", incident.balancer.ns},
                              {"name", incident.balancer.name},
                              {"began", api::format_time(incident.began())},
                              {"ended", nullptr},
                              {"target", incident.cause.target},
-                             {"cause", cause_word(incident.cause)},
+                             {"zone", incident.zone},
+                             {"cause", incident.cause_word()},
+                             {"inUnits", incident.in_units},
                              {"lowestReady", incident.lowest.ready},
                              {"wanted", incident.lowest.wanted},
                              {"secondsToCover", nullptr},
@@ -72,18 +95,24 @@ boost::json::object to_json(const IncidentSummary& incident) {
 
 }  // namespace
 
-Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, api::Time since, api::Time now) {
+Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, Period period, api::Time now) {
   Timeline timeline{.now = now};
   for (const api::Balancer* balancer : balancers) {
+    const bool in_units = counts_units(*balancer);
     std::vector<TurningPoint> history = balancer->status.history.points();
     for (const policy::Incident& incident : policy::incidents_in(history)) {
-      if (!incident.ended || history[incident.points.back()].at >= since) {
-        timeline.incidents.emplace_back(summarise(incident, history, now)).balancer = balancer->metadata.key;
+      if (history[incident.points.front()].at <= period.until &&
+          (!incident.ended || history[incident.points.back()].at >= period.since)) {
+        IncidentSummary& summary = timeline.incidents.emplace_back(summarise(incident, history, now));
+        summary.balancer = balancer->metadata.key;
+        summary.zone = zone_of(*balancer, summary.cause.target);
+        summary.in_units = in_units;
       }
     }
     for (TurningPoint& point : history) {
-      if (point.at >= since) {
-        timeline.entries.push_back({balancer->metadata.key, std::move(point)});
+      if (point.at >= period.since && point.at <= period.until) {
+        std::string zone = zone_of(*balancer, point.target);
+        timeline.entries.push_back({balancer->metadata.key, std::move(point), std::move(zone), in_units});
       }
     }
   }
@@ -92,8 +121,9 @@ Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, api::Ti
   return timeline;
 }
 
-std::string describe(const TurningPoint& point) {
-  const std::string& target = point.target;
+std::string describe(const TimelineEntry& entry) {
+  const TurningPoint& point = entry.point;
+  const std::string target = placed(point.target, entry.zone);
   const std::string lasted = format_duration(point.short_for.value_or(std::chrono::seconds()));
   switch (point.turn) {
     case Turn::kScaled:
@@ -117,9 +147,10 @@ std::string describe(const TurningPoint& point) {
     case Turn::kHalted:
       return "version " + point.cause + " has halted" + (target.empty() ? "" : " at " + target);
     case Turn::kShort:
-      return point.count == 0 ? "replicas did not turn Ready in time"
-                              : fmt::format("it lost {}{}{}", counted(point.count, "Ready replica"),
-                                            target.empty() ? "" : ", most in ", target);
+      return point.count == 0
+                 ? "replicas did not turn Ready in time"
+                 : fmt::format("it lost {}{}{}", counted(point.count, entry.in_units ? "Ready unit" : "Ready replica"),
+                               target.empty() ? "" : ", most in ", target);
     case Turn::kStillShort:
       return fmt::format("{} short after {}", point.short_by(), lasted);
     case Turn::kStuck:
@@ -127,13 +158,14 @@ std::string describe(const TurningPoint& point) {
     case Turn::kLeaving:
       return fmt::format("{} has {} on leaving nodes", target, counted(point.count, "pod"));
     case Turn::kRecovered:
-      return target + " is healthy again";
+      return target +
+             (point.cause == policy::kSpared ? " is no longer asked for what it could not run" : " is healthy again");
     case Turn::kCovered:
       return "whole again after " + lasted + ", with a target still to recover";
     case Turn::kWhole:
       return "whole again after " + lasted;
     case Turn::kReturned:
-      return "every target is back at its share";
+      return "nothing is stuck, leaving or substituted any more";
   }
   return {};
 }
@@ -145,18 +177,23 @@ std::string summary_of(const Timeline& timeline) {
   std::set<api::ObjectKey> balancers;
   std::size_t open = 0;
   std::optional<std::chrono::seconds> longest;
-  double replica_seconds = 0;
+  // By whether they count units.
+  std::map<bool, double> lacked;
   for (const IncidentSummary& incident : timeline.incidents) {
     balancers.insert(incident.balancer);
     open += incident.ended ? 0 : 1;
     longest = std::max(longest, incident.longest_short);
-    replica_seconds += static_cast<double>(incident.replica_seconds_short);
+    lacked[incident.in_units] += static_cast<double>(incident.replica_seconds_short);
+  }
+  std::string total;
+  for (const auto& [in_units, sum] : lacked) {
+    total += fmt::format("{}{:.0f} {}-seconds", total.empty() ? "" : " and ", sum, in_units ? "unit" : "replica");
   }
   return fmt::format("{} in {}{}. {}", counted(timeline.incidents.size(), "incident"),
                      counted(balancers.size(), "Balancer"), open > 0 ? fmt::format(", {} not over", open) : "",
-                     longest ? fmt::format("Short for {} at the longest, and {:.0f} replica-seconds in all.",
-                                           format_duration(*longest), replica_seconds)
-                             : "Never short.");
+                     longest
+                         ? fmt::format("Short for {} at the longest, and {} in all.", format_duration(*longest), total)
+                         : "Never short.");
 }
 
 std::array<std::string, kIncidentFigureNames.size()> figures_of(const IncidentSummary& incident, api::Time now) {
@@ -165,17 +202,17 @@ std::array<std::string, kIncidentFigureNames.size()> figures_of(const IncidentSu
   const std::string cover = incident.longest_short ? format_duration(*incident.longest_short) : "never short";
   return {api::format_time(incident.began()),
           format_duration(lasted) + (incident.ended ? "" : " so far"),
-          (cause.target.empty() ? "" : cause.target + ": ") + cause_word(cause),
-          fmt::format("{}/{}", incident.lowest.ready, incident.lowest.wanted),
+          (cause.target.empty() ? "" : placed(cause.target, incident.zone) + ": ") + std::string(incident.cause_word()),
+          fraction(incident.lowest.ready, incident.lowest.wanted, incident.in_units),
           incident.still_short ? "still short" : cover,
-          std::to_string(incident.replica_seconds_short)};
+          fmt::format("{}{}", incident.replica_seconds_short, incident.in_units ? " unit-seconds" : "")};
 }
 
-std::string to_table(const Timeline& timeline, bool coloured) {
+std::string to_table(const Timeline& timeline, bool wide, bool coloured) {
   Table entries({"TIME", "BALANCER", "EVENT", "READY", "WHAT HAPPENED"});
-  for (const auto& [balancer, point] : timeline.entries) {
-    entries.add({api::format_time(point.at), balancer.to_string(), Text(to_string(point.turn), colour_of(point.turn)),
-                 fmt::format("{}/{}", point.ready, point.wanted), describe(point)});
+  for (const TimelineRow& row : rows_of(timeline, wide)) {
+    entries.add({api::format_time(row.first->point.at), row.who(),
+                 Text(to_string(row.first->point.turn), colour_of(row.first->point.turn)), row.ready(), row.message()});
   }
   std::vector<std::string> headings{"BALANCER"};
   for (const std::string_view name : kIncidentFigureNames) {
@@ -188,16 +225,12 @@ std::string to_table(const Timeline& timeline, bool coloured) {
     row.insert(row.end(), figures.begin(), figures.end());
     incidents.add(std::move(row));
   }
+  std::string outages;
+  for (const std::string& outage : outages_in(timeline)) {
+    outages += printable(outage) + '\n';
+  }
   return (timeline.entries.empty() ? "" : entries.render(coloured) + '\n') +
-         (timeline.incidents.empty() ? "" : incidents.render(coloured) + '\n') + summary_of(timeline) + '\n';
-}
-
-boost::json::object to_json(const TimelineEntry& entry) {
-  boost::json::object object = api::write_turning_point(entry.point);
-  object["namespace"] = entry.balancer.ns;
-  object["name"] = entry.balancer.name;
-  object["message"] = describe(entry.point);
-  return object;
+         (timeline.incidents.empty() ? "" : incidents.render(coloured) + '\n') + summary_of(timeline) + '\n' + outages;
 }
 
 boost::json::object to_json(const Timeline& timeline) {

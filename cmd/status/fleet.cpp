@@ -14,7 +14,7 @@
 #include "controller/status/conditions.h"
 #include "controller/status/explain.h"
 #include "policy/history/incident.h"
-#include "policy/history/turns.h"
+#include "policy/history/trouble.h"
 
 namespace ballast::cmd {
 namespace {
@@ -33,7 +33,7 @@ Standing standing_of(const api::Balancer& balancer) {
     const api::Condition* found = api::find_condition(status.conditions, type);
     return found != nullptr && found->status;
   };
-  if (status.targets.empty()) {
+  if (!policy::is_counted(status)) {
     return holds(condition::kStalled) ? Standing::kStalled : Standing::kUnknown;
   }
   if (status.ready_replicas < wanted_by(balancer)) {
@@ -57,16 +57,26 @@ Standing standing_of(const api::Balancer& balancer) {
   return leaving || (!status.conditions.empty() && !holds(condition::kReady)) ? Standing::kMoving : Standing::kHealthy;
 }
 
-std::optional<api::Time> since_of(const api::BalancerStatus& status) {
+void note_incident(Glance& glance) {
+  const api::BalancerStatus& status = glance.balancer->status;
   const std::vector<api::TurningPoint> history = status.history.points();
-  if (const auto incidents = policy::incidents_in(history); !incidents.empty() && !incidents.back().ended) {
-    return history[incidents.back().points.front()].at;
-  }
   const api::Condition* ready = api::find_condition(status.conditions, condition::kReady);
-  return ready != nullptr && !ready->status ? std::optional(ready->last_transition) : std::nullopt;
+  if (const auto incidents = policy::incidents_in(history); !incidents.empty() && !incidents.back().ended) {
+    glance.since = history[incidents.back().points.front()].at;
+    glance.lacking = glance.standing <= Standing::kShort && history.back().short_by() > 0;
+  } else if (ready != nullptr && !ready->status) {
+    glance.since = ready->last_transition;
+  }
 }
 
-std::string note_of(const api::Balancer& balancer, Standing standing) {
+/// How many replicas of its share a short service is waiting for, before any timeout has given a cause.
+Replicas awaited(const Glance& glance, const api::TargetStatus& target) {
+  return glance.lacking ? std::max<Replicas>(target.desired - target.substitutes - target.ready, 0) : 0;
+}
+
+std::string note_of(const Glance& glance) {
+  const api::Balancer& balancer = *glance.balancer;
+  const Standing standing = glance.standing;
   const api::BalancerStatus& status = balancer.status;
   std::vector<std::string> phrases;
   const api::Condition* told = api::find_condition(
@@ -79,12 +89,17 @@ std::string note_of(const api::Balancer& balancer, Standing standing) {
     std::string state = target.obstacle;
     if (policy::is_in_trouble(target)) {
       state = (is_recovering(target) ? "recovering from " : "") + target.cause;
+    } else if (state.empty() && awaited(glance, target) > 0) {
+      state = fmt::format("{} not Ready", awaited(glance, target));
     } else if (state.empty()) {
       state = target.leaving > 0 ? "NodeLeaving" : emptying_of(target);
     }
     if (!state.empty()) {
       phrases.push_back(target.name + ": " + state);
     }
+  }
+  if (glance.lacking && !balancer.spec.policy.fallback) {
+    phrases.emplace_back("no fallback to cover it");
   }
   if (std::string caveat = caveat_of(balancer); !caveat.empty()) {
     phrases.push_back(std::move(caveat));
@@ -111,15 +126,15 @@ struct Tally {
   Replicas leaving = 0;
   std::size_t emptying = 0;
 
-  void add(const api::Balancer& balancer, const api::TargetStatus& target) {
-    balancers.insert(&balancer);
+  void add(const Glance& glance, const api::TargetStatus& target) {
+    balancers.insert(glance.balancer);
     pods.add(target);
     substitutes += target.substitutes;
     leaving += target.leaving;
     emptying += target.drained || !target.evacuation.empty() ? 1 : 0;
-    if (policy::is_in_trouble(target)) {
-      troubled.insert(&balancer);
-      ++causes[target.cause];
+    if (const bool has_cause = policy::is_in_trouble(target); has_cause || awaited(glance, target) > 0) {
+      troubled.insert(glance.balancer);
+      ++causes[has_cause ? std::string_view(target.cause) : "PodsLost"];
     }
   }
 
@@ -153,9 +168,19 @@ void PodCounts::add(const api::TargetStatus& target) {
   stuck += target.failing + target.stuck;
 }
 
+bool counts_units(const api::Balancer& balancer) {
+  return std::ranges::any_of(balancer.spec.targets, [](const api::Target& one) { return one.worth != api::Worth(); });
+}
+
+std::string fraction(Replicas ready, Replicas wanted, bool in_units) {
+  return fmt::format("{}/{}{}", ready, wanted, in_units ? " units" : "");
+}
+
 std::string Glance::ready_of_wanted() const {
-  return fmt::format("{}/{}", balancer->status.targets.empty() ? "?" : std::to_string(balancer->status.ready_replicas),
-                     balancer->spec.replicas ? std::to_string(*balancer->spec.replicas) : "?");
+  return fmt::format("{}/{}{}",
+                     policy::is_counted(balancer->status) ? std::to_string(balancer->status.ready_replicas) : "?",
+                     balancer->spec.replicas ? std::to_string(*balancer->spec.replicas) : "?",
+                     counts_units(*balancer) ? " units" : "");
 }
 
 Glance glance_at(const api::Balancer& balancer) {
@@ -163,8 +188,10 @@ Glance glance_at(const api::Balancer& balancer) {
   for (const api::TargetStatus& target : balancer.status.targets) {
     glance.pods.add(target);
   }
-  glance.since = glance.standing == Standing::kHealthy ? std::nullopt : since_of(balancer.status);
-  glance.note = note_of(balancer, glance.standing);
+  if (glance.standing != Standing::kHealthy) {
+    note_incident(glance);
+  }
+  glance.note = note_of(glance);
   return glance;
 }
 
@@ -185,14 +212,16 @@ std::vector<Glance> fleet_of(const BalancerMap& balancers) {
 
 std::string summary_of(std::span<const Glance> fleet) {
   std::map<Standing, std::size_t> counts;
-  Replicas ready = 0;
-  Replicas wanted = 0;
+  // Ready and wanted, by whether they count units.
+  std::map<bool, std::pair<Replicas, Replicas>> totals;
   for (const Glance& glance : fleet) {
+    const api::Balancer& balancer = *glance.balancer;
     ++counts[glance.standing];
-    if (!glance.balancer->status.targets.empty()) {
+    if (policy::is_counted(balancer.status) && wanted_by(balancer) > 0) {
+      auto& [ready, wanted] = totals[counts_units(balancer)];
       // One service's extra replicas make up for no other's lack.
-      ready += std::min(glance.balancer->status.ready_replicas, wanted_by(*glance.balancer));
-      wanted += wanted_by(*glance.balancer);
+      ready += std::min(balancer.status.ready_replicas, wanted_by(balancer));
+      wanted += wanted_by(balancer);
     }
   }
   std::string text = counted(fleet.size(), "Balancer");
@@ -200,14 +229,18 @@ std::string summary_of(std::span<const Glance> fleet) {
     text += fmt::format("{} {} {}", std::exchange(separator, ","), count,
                         boost::to_lower_copy(std::string(to_string(standing))));
   }
-  return wanted > 0 ? fmt::format("{}. {} of {} replicas Ready.", text, ready, wanted) : text + '.';
+  for (const char* separator = "."; const auto& [in_units, total] : totals) {
+    text += fmt::format("{} {} of {} {}", std::exchange(separator, " and"), total.first, total.second,
+                        in_units ? "units" : "replicas");
+  }
+  return text + (totals.empty() ? "." : " Ready.");
 }
 
 std::vector<LabelSum> sum_by(std::span<const Glance> fleet, std::string_view key) {
   std::map<std::optional<std::string_view>, Tally> tallies;
   for (const Glance& glance : fleet) {
     for (const api::TargetStatus& target : glance.balancer->status.targets) {
-      tallies[api::value_named(labels_of(*glance.balancer, target), key)].add(*glance.balancer, target);
+      tallies[api::value_named(labels_of(*glance.balancer, target), key)].add(glance, target);
     }
   }
   std::vector<LabelSum> sums;

@@ -29,6 +29,11 @@ enum class Standing : std::uint8_t {
 std::string_view to_string(Standing standing);
 inline bool is_problem(Standing standing) { return standing <= Standing::kCovered; }
 
+/// Whether its totals count units, where its targets count replicas.
+bool counts_units(const api::Balancer& balancer);
+/// Such as `4/6`, or `4/6 units`.
+std::string fraction(api::Replicas ready, api::Replicas wanted, bool in_units);
+
 /// Replicas of one target or of many.
 struct PodCounts {
   api::Replicas desired = 0;
@@ -51,6 +56,8 @@ struct Glance {
   PodCounts pods;
   /// When its trouble or its move began.
   std::optional<api::Time> since;
+  /// Whether an incident has left it short.
+  bool lacking = false;
   std::string note;
 
   /// Such as `4/6`.
@@ -68,7 +75,7 @@ struct LabelSum {
   /// None for those that lack the label.
   std::optional<std::string> value;
   std::size_t balancers = 0;
-  /// Those of them with such a target that cannot run its share.
+  /// Those of them with such a target that cannot run its share, or has lost pods that the service lacks.
   std::size_t troubled = 0;
   PodCounts pods;
   /// Causes, substitutes and drains, with how many of each.

@@ -7,6 +7,7 @@
 #include "cmd/term/progress.h"
 #include "cmd/term/text.h"
 #include "controller/live/api_handler.h"
+#include "controller/live/clock.h"
 #include "controller/live/mirror.h"
 
 namespace ballast::cmd {
@@ -14,13 +15,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
-kube::WatchOptions filter_in(const po::variables_map& flags) {
-  const std::string name = text_flag(flags, kOperand);
-  if (flags.contains(kOperand) && !api::is_dns_subdomain(name)) {
-    throw UsageError(api::quote(name) +
-                     " cannot be the name of a Balancer; give the name alone, and a namespace with -n");
+/// The Lease is worth no long wait.
+constexpr auto kLeasePatience = 1s;
+
+api::ObjectKey operand_in(const po::variables_map& flags) {
+  if (!flags.contains(kOperand)) {
+    return {};
   }
-  return {.label_selector = selector_flag(flags), .field_selector = name.empty() ? "" : "metadata.name=" + name};
+  const std::string text = text_flag(flags, kOperand);
+  const std::optional<api::ObjectKey> key = key_named(text);
+  if (!key) {
+    throw UsageError(api::quote(text) + " cannot be the name of a Balancer; give NAME or NAMESPACE/NAME");
+  }
+  if (!key->ns.empty() && flags.contains("namespace") && key->ns != text_flag(flags, "namespace")) {
+    throw UsageError(api::quote(text) + " is not in the namespace that -n names");
+  }
+  return *key;
+}
+
+std::string namespace_in(const po::variables_map& flags, const api::ObjectKey& named, const kube::Config& config) {
+  if (!named.ns.empty() || flags.contains("all-namespaces")) {
+    return named.ns;
+  }
+  return namespace_choice(flags, config.context_namespace).name;
 }
 
 void await_list(kube::Client& client, const live::Feed& feed) {
@@ -48,27 +65,47 @@ void add_query_options(po::options_description& options) {
   add("all-namespaces,A", "look in every namespace");
   add("selector,l", po::value<std::string>()->value_name("LABELS"), "show only the Balancers with these labels");
   add_output_option(options);
+  add_lease_option(options);
   add_cluster_options(options);
 }
 
+bool is_wide(const po::variables_map& flags) { return flags.contains("wide") || text_flag(flags, "output") == "wide"; }
+
+std::optional<api::ObjectKey> key_named(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  const bool alone = slash == std::string::npos;
+  api::ObjectKey key{alone ? "" : text.substr(0, slash), text.substr(slash + 1)};
+  return api::is_dns_subdomain(key.name) && (alone || api::is_dns_subdomain(key.ns)) ? std::optional(std::move(key))
+                                                                                     : std::nullopt;
+}
+
 BalancerQuery::BalancerQuery(const po::variables_map& flags, bool may_appear)
-    : filter_(filter_in(flags)),
+    : named_(operand_in(flags)),
+      lease_(lease_in(flags)),
+      filter_{.label_selector = selector_flag(flags),
+              .field_selector = named_.name.empty() ? "" : "metadata.name=" + named_.name},
       client_(loop_, cluster_config(flags)),
-      context_{.client = client_,
-               .ns = flags.contains("all-namespaces")
-                         ? ""
-                         : namespace_choice(flags, client_.config().context_namespace).name},
-      balancers_(context_, live::balancer_resource(), filter_, live::decode_balancer) {
+      context_{.client = client_, .ns = namespace_in(flags, named_, client_.config())},
+      balancers_(context_, live::balancer_resource(), filter_, live::decode_balancer),
+      leader_(client_, lease_) {
   await_list(client_, balancers_.feed());
   if (!balancers_.all().empty()) {
     return;
   }
-  const std::string where = context_.ns.empty() ? "any namespace" : "namespace " + api::quote(context_.ns);
-  if (const std::string name = text_flag(flags, kOperand); !name.empty() && !may_appear) {
+  const std::string where = (context_.ns.empty() ? "any namespace" : "namespace " + api::quote(context_.ns)) +
+                            (filter_.label_selector.empty() ? "" : " with the labels " + filter_.label_selector);
+  if (const std::string& name = named_.name; !name.empty() && !may_appear) {
     throw std::runtime_error(
         fmt::format("no Balancer {} was found in {}{}", api::quote(name), where, suggest_name(context_, name)));
   }
   print_line(stderr, "No Balancers were found in " + where + ".");
+}
+
+void BalancerQuery::warn_if_unattended() {
+  loop_.run_until([this] { return leader_.answered(); }, kLeasePatience);
+  if (const std::string warning = leader_.warning(live::wall_clock()); !warning.empty()) {
+    print_line(stderr, Text("warning: " + warning, Colour::kRed));
+  }
 }
 
 }  // namespace ballast::cmd

@@ -31,7 +31,7 @@ void add_options(po::options_description& options) {
 struct Layout {
   explicit Layout(const po::variables_map& flags)
       : format(output_format(flags)), problems_only(flags.contains("problems")), by(text_flag(flags, "by")) {
-    const bool wide = flags.contains("wide") || text_flag(flags, "output") == "wide";
+    const bool wide = is_wide(flags);
     lines = flags.contains("all-namespaces") && !flags.contains(kOperand) && !wide;
     if (!flags.contains("by")) {
       return;
@@ -130,11 +130,14 @@ void print_once(BalancerMap balancers, const kube::Config& config, const Layout&
 /// Follows Balancers: a terminal is redrawn, and anything else gets each one that has changed, or the new sums.
 class Follower {
  public:
-  Follower(const Watched<api::Balancer>& balancers, const Layout& layout) : balancers_(balancers), layout_(layout) {}
+  Follower(const BalancerQuery& query, const Layout& layout)
+      : balancers_(query.balancers()), leader_(query.leader()), layout_(layout) {}
 
   void update() {
-    const bool lost = balancers_.is_failing();
-    const Text warning(lost ? "This may be out of date: " + balancers_.feed().health().message : "", Colour::kRed);
+    const Text warning(balancers_.is_failing() ? "This may be out of date: " + balancers_.feed().health().message
+                                               : leader_.warning(live::wall_clock()),
+                       Colour::kRed);
+    const bool lost = warning.width() > 0;
     if (layout_.format == Format::kTable && is_terminal(stdout)) {
       if (is_news(screen_of(balancers_.all(), layout_) + (lost ? warning.render(takes_colour(stdout)) + '\n' : ""))) {
         fmt::print("{}{}", kClearScreen, screen_);
@@ -206,16 +209,18 @@ class Follower {
   };
 
   const Watched<api::Balancer>& balancers_;
+  const LeaderWatch& leader_;
   const Layout& layout_;
   std::map<api::ObjectKey, Shown> shown_;
   std::string screen_;
   bool lost_ = false;
 };
 
-void follow(kube::Loop& loop, const Watched<api::Balancer>& balancers, const Layout& layout) {
+void follow(BalancerQuery& query, const Layout& layout) {
+  kube::Loop& loop = query.client().loop();
   bool interrupted = false;
   loop.on_termination([&] { interrupted = true; });
-  Follower follower(balancers, layout);
+  Follower follower(query, layout);
   // Drawing at intervals merges bursts of changes, and keeps the ages current.
   do {
     follower.update();
@@ -226,9 +231,11 @@ Exit run(const po::variables_map& flags) {
   const Layout layout(flags);
   BalancerQuery query(flags, /*may_appear=*/flags.contains("watch"));
   if (flags.contains("watch")) {
-    follow(query.client().loop(), query.balancers(), layout);
+    follow(query, layout);
   } else {
     print_once(query.balancers().all(), query.client().config(), layout);
+    std::fflush(stdout);
+    query.warn_if_unattended();
   }
   return Exit::kDone;
 }

@@ -8,6 +8,7 @@
 #include "api/manifest/balancer_json.h"
 #include "cmd/term/text.h"
 #include "controller/status/conditions.h"
+#include "policy/history/trouble.h"
 
 namespace ballast::cmd {
 namespace {
@@ -28,7 +29,10 @@ std::string role_of(const api::BalancerSpec& spec, api::TargetStatus status) {
   // An older CRD does not store it.
   status.drained = target->drain;
   const std::string emptying = emptying_of(status);
-  return emptying.empty() && target->standby ? "standby" : emptying;
+  const std::string role = emptying.empty() && target->standby ? "standby" : emptying;
+  return target->worth == api::Worth()
+             ? role
+             : fmt::format("{} units each{}{}", target->worth.units, role.empty() ? "" : "; ", role);
 }
 
 }  // namespace
@@ -69,6 +73,8 @@ Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, a
   const bool recovering = is_recovering(target);
   if (recovering) {
     cause = fmt::format("recovering from being {} short{}{}", target.short_by, cause.empty() ? "" : ": ", cause);
+  } else if (target.short_since && !policy::is_in_trouble(target)) {
+    cause = fmt::format("counted on for {}{}{}", target.capacity.value_or(0), cause.empty() ? "" : ": ", cause);
   } else if (target.short_since) {
     cause = fmt::format("{} short for {}{}{}", target.short_by, age(now - *target.short_since),
                         cause.empty() ? "" : ": ", cause);
@@ -147,9 +153,10 @@ Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& st
 Text heading_of(const api::Balancer& balancer) {
   const api::BalancerStatus& status = balancer.status;
   const std::string wanted = balancer.spec.replicas ? std::to_string(*balancer.spec.replicas) : "?";
+  const char* noun = counts_units(balancer) ? "units" : "replicas";
   Text heading = Text(balancer.metadata.key.to_string(), Colour::kBold) + ": " +
-                 (status.targets.empty() ? fmt::format("{} of {} replicas exist", status.replicas, wanted)
-                                         : fmt::format("{} of {} replicas Ready", status.ready_replicas, wanted));
+                 (status.targets.empty() ? fmt::format("{} of {} {} exist", status.replicas, wanted, noun)
+                                         : fmt::format("{} of {} {} Ready", status.ready_replicas, wanted, noun));
   if (const api::Condition* ready = api::find_condition(status.conditions, condition::kReady)) {
     const bool stalled = api::find_condition(status.conditions, condition::kStalled) != nullptr;
     const Colour unready = stalled ? Colour::kRed : Colour::kYellow;
@@ -187,7 +194,8 @@ std::string caveat_of(const api::Balancer& balancer) {
   if (*status.observed_generation != balancer.metadata.generation) {
     return "The controller has yet to see the latest edit, so this describes an earlier spec.";
   }
-  return {};
+  return status.targets.empty() || policy::is_counted(status) ? ""
+                                                              : "Its pods were last counted before the spec went bad.";
 }
 
 std::vector<Text> notes_on(const api::Balancer& balancer, api::Time now) {

@@ -3,10 +3,12 @@
 #include <boost/algorithm/string/split.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <type_traits>
 
 #include "cmd/flags.h"
 #include "cmd/history/timeline.h"
 #include "cmd/inputs/watched.h"
+#include "cmd/status/leader.h"
 #include "cmd/term/text.h"
 #include "cmd/ui/views.h"
 #include "controller/kube/net/http_server.h"
@@ -47,6 +49,7 @@ void add_options(po::options_description& options) {
       "the port on 127.0.0.1; 0 picks a free one");
   add("namespace,n", po::value<std::string>()->value_name("NAME"), "show one namespace's Balancers, and not all");
   add("selector,l", po::value<std::string>()->value_name("LABELS"), "show only the Balancers with these labels");
+  add_lease_option(options);
   add_cluster_options(options);
 }
 
@@ -66,13 +69,10 @@ kube::WatchOptions narrowed(const std::string& selector) {
   return options;
 }
 
-/// Why a view of these may be wrong or empty; nothing if it can be trusted.
+/// Why the watch of these is failing.
 template <typename Object>
 std::string warning_about(const Watched<Object>& watched, std::string_view kinds) {
   const kube::Health& health = watched.feed().health();
-  if (!watched.is_failing()) {
-    return {};
-  }
   if (health.failure == kube::Failure::kNotFound) {
     return fmt::format("The cluster does not serve {}. Is Ballast's CRD installed?", kinds);
   }
@@ -86,12 +86,14 @@ std::string warning_about(const Watched<Object>& watched, std::string_view kinds
 /// The cluster as the user may see it, and the answers to the page's requests.
 class Site {
  public:
-  Site(const live::WatchContext& context, const std::string& selector)
+  Site(const live::WatchContext& context, const std::string& selector, const api::ObjectKey& lease)
       : scope_(context.client.config().server + (context.ns.empty() ? "" : ", namespace " + context.ns) +
                (selector.empty() ? "" : ", " + selector)),
+        all_namespaces_(context.ns.empty()),
         balancers_(context, live::balancer_resource(), narrowed(selector), live::decode_balancer),
         evacuations_(live::cluster_wide(context), live::evacuation_resource(), kWatch, live::decode_evacuation),
-        pools_(live::cluster_wide(context), live::pool_resource(), kWatch, live::decode_pool) {}
+        pools_(live::cluster_wide(context), live::pool_resource(), kWatch, live::decode_pool),
+        leader_(context.client, lease) {}
 
   void serve(std::string_view target, kube::HttpResponder respond) {
     Path path;
@@ -133,7 +135,7 @@ class Site {
     }
     if (const api::Balancer* balancer = first == "report" ? balancer_at(path) : nullptr) {
       return {.content_type = kHtml,
-              .body = to_html(timeline_of({balancer}, api::Time::min(), live::wall_clock()),
+              .body = to_html(timeline_of({balancer}, {}, live::wall_clock()),
                               "History of " + balancer->metadata.key.to_string())};
     }
     const bool is_list = first.empty() || first == "history" || first == "evacuations" || first == "queues";
@@ -174,10 +176,15 @@ class Site {
     if (revision == request.revision && kube::Clock::now() < request.deadline) {
       return false;
     }
-    boost::json::object answer{{"revision", revision},
-                               {"scope", printable(scope_)},
-                               {"listed", watched.feed().whole()},
-                               {"warning", warning_about(watched, kinds)}};
+    boost::json::object answer{
+        {"revision", revision},
+        {"scope", printable(scope_)},
+        {"listed", watched.feed().whole()},
+        {"warning", watched.is_failing() ? warning_about(watched, kinds) : leader_.warning(live::wall_clock())}};
+    if (std::is_same_v<Object, api::Balancer> && all_namespaces_ &&
+        watched.feed().health().failure == kube::Failure::kForbidden) {
+      answer["warning"].as_string() += ". To show one namespace, start ballast ui with -n.";
+    }
     // Part of a list would pass for a smaller, healthier fleet.
     answer["view"] = watched.feed().whole() ? view() : nullptr;
     request.respond({.content_type = "application/json", .body = boost::json::serialize(answer)});
@@ -185,9 +192,11 @@ class Site {
   }
 
   std::string scope_;
+  bool all_namespaces_;
   Watched<api::Balancer> balancers_;
   Watched<api::Evacuation> evacuations_;
   Watched<api::CapacityPool> pools_;
+  LeaderWatch leader_;
   std::vector<Request> waiting_;
 };
 
@@ -198,9 +207,10 @@ Exit run(const po::variables_map& flags) {
   }
   const std::string ns = flags.contains("namespace") ? namespace_choice(flags, {}).name : "";
   const std::string selector = selector_flag(flags);
+  const api::ObjectKey lease = lease_in(flags);
   kube::Loop loop;
   kube::Client client(loop, cluster_config(flags));
-  Site site({.client = client, .ns = ns}, selector);
+  Site site({.client = client, .ns = ns}, selector, lease);
   const kube::HttpServer server(
       loop, fmt::format("127.0.0.1:{}", port),
       [&](std::string_view path, kube::HttpResponder respond) { site.serve(path, std::move(respond)); },

@@ -1,9 +1,11 @@
 #include "cmd/ui/views.h"
 
+#include <algorithm>
 #include <boost/json/value.hpp>
 #include <boost/json/value_from.hpp>
 
 #include "api/manifest/evacuation_json.h"
+#include "cmd/history/digest.h"
 #include "cmd/history/timeline.h"
 #include "cmd/queues/view.h"
 #include "cmd/status/view.h"
@@ -30,11 +32,18 @@ json::object line_of(const Glance& glance, api::Time now) {
 
 /// Newest first.
 json::object story_of(const std::vector<const api::Balancer*>& balancers, api::Time now) {
-  const Timeline timeline = timeline_of(balancers, api::Time::min(), now);
+  const Timeline timeline = timeline_of(balancers, {}, now);
+  const std::vector<TimelineRow> rows = rows_of(timeline, /*wide=*/false);
   json::array entries;
-  for (auto entry = timeline.entries.rbegin(); entry != timeline.entries.rend() && entries.size() < kMostRows;
-       ++entry) {
-    entries.emplace_back(to_json(*entry));
+  for (auto row = rows.rbegin(); row != rows.rend() && entries.size() < kMostRows; ++row) {
+    const TimelineEntry& first = *row->first;
+    entries.push_back({{"namespace", first.balancer.ns},
+                       {"name", first.balancer.name},
+                       {"many", row->others.empty() ? "" : row->who()},
+                       {"time", api::format_time(first.point.at)},
+                       {"event", to_string(first.point.turn)},
+                       {"ready", row->ready()},
+                       {"message", row->message()}});
   }
   json::array incidents;
   for (auto one = timeline.incidents.rbegin(); one != timeline.incidents.rend() && incidents.size() < kMostRows;
@@ -43,11 +52,9 @@ json::object story_of(const std::vector<const api::Balancer*>& balancers, api::T
                          {"name", one->balancer.name},
                          {"figures", json::value_from(figures_of(*one, now))}});
   }
-  return {{"summary", summary_of(timeline)},
-          {"omitted", timeline.entries.size() - entries.size()},
-          {"figureNames", json::value_from(kIncidentFigureNames)},
-          {"incidents", std::move(incidents)},
-          {"timeline", std::move(entries)}};
+  return {{"summary", summary_of(timeline)},         {"outages", json::value_from(outages_in(timeline))},
+          {"omitted", rows.size() - entries.size()}, {"figureNames", json::value_from(kIncidentFigureNames)},
+          {"incidents", std::move(incidents)},       {"timeline", std::move(entries)}};
 }
 
 }  // namespace
@@ -71,7 +78,10 @@ json::object balancer_view(const api::Balancer& balancer, api::Time now) {
   view["history"] = story_of({&balancer}, now);
   json::array targets;
   for (const api::TargetStatus& target : balancer.status.targets) {
+    const auto spec = std::ranges::find(balancer.spec.targets, target.name, &api::Target::name);
+    const bool priced = spec != balancer.spec.targets.end() && spec->cost;
     targets.push_back({{"name", target.name},
+                       {"cost", priced ? json::value(*spec->cost) : json::value()},
                        {"workload", target.workload},
                        {"pods", to_json(PodCounts(target))},
                        {"note", remark_on(balancer.spec, target, now).render(false)}});

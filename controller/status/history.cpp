@@ -2,6 +2,7 @@
 
 #include "controller/status/conditions.h"
 #include "policy/history/retention.h"
+#include "policy/history/trouble.h"
 #include "policy/history/turns.h"
 
 namespace ballast::controller {
@@ -38,7 +39,9 @@ void extend_history(BalancerRecord& record, api::BalancerStatus& status, std::op
     on_turn(point);
     history.push_back(point);
   }
-  record.time_short = {.earlier = record.time_short.until(now), .since = now, .short_by = history.back().short_by()};
+  record.time_short = {.earlier = record.time_short.until(now),
+                       .since = now,
+                       .short_by = policy::is_counted(status) ? history.back().short_by() : 0};
   if (!added.empty()) {
     status.history = api::History(policy::retained(std::move(history)));
   }

@@ -1,5 +1,6 @@
 #include "policy/history/retention.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "policy/history/incident.h"
@@ -10,10 +11,24 @@ namespace {
 using api::Turn;
 using api::TurningPoint;
 
-constexpr std::chrono::seconds kMinorShortfall{60};
+constexpr std::chrono::minutes kBlip{1};
+/// A Deployment's default progress deadline.
+constexpr std::chrono::minutes kLongestRoutine{10};
+/// After this, an incident gives way to any newer one, however slight.
+constexpr std::chrono::days kSeverityLasts{7};
 
+/// A blip, growth that had to wait, or a dip no deeper than a rollout's default 25% with nothing stuck.
 bool is_minor(const Incident& incident, std::span<const TurningPoint> history) {
-  return history[incident.cause].turn != Turn::kStuck && history[incident.longest].short_for < kMinorShortfall;
+  const TurningPoint& first = history[incident.points.front()];
+  const TurningPoint& lowest = history[incident.lowest];
+  const auto longest = history[incident.longest].short_for;
+  if (longest >= kLongestRoutine) {
+    return false;
+  }
+  if (first.turn == Turn::kShort && first.count == 0 && lowest.ready >= first.ready) {
+    return true;
+  }
+  return history[incident.cause].turn != Turn::kStuck && (longest < kBlip || 4 * lowest.ready >= 3 * lowest.wanted);
 }
 
 /// Pods that go or come together are seen one at a time. The losses of one second are told as one, and so are its
@@ -48,11 +63,29 @@ void thin(Incident& incident, std::span<const TurningPoint> history, std::size_t
   }
 }
 
-/// Takes `count` from `room`. Once something has not fitted, nothing older does.
-bool fits(std::size_t count, std::size_t& room) {
-  const bool enough = count <= room;
-  room = enough ? room - count : 0;
-  return enough;
+/// Makes incidents that have ended fit in `room`. None goes while thinning the older ones would do, and then the
+/// slightest goes first. The newest stays.
+void fit(std::vector<Incident>& incidents, std::span<const TurningPoint> history, std::size_t room) {
+  const auto points_with = [&](std::size_t most_of_older) {
+    std::size_t sum = 0;
+    for (const Incident& incident : incidents) {
+      sum += &incident == &incidents.back() ? incident.points.size() : std::min(incident.points.size(), most_of_older);
+    }
+    return sum;
+  };
+  while (incidents.size() > 1 && points_with(kPointsOfSummary) > room) {
+    const auto severity = [&](const Incident& incident) {
+      const TurningPoint& last = history[incident.points.back()];
+      return history.back().at - last.at > kSeverityLasts ? -1 : last.replica_seconds_short;
+    };
+    incidents.erase(std::ranges::min_element(incidents.begin(), incidents.end() - 1, {}, severity));
+  }
+  for (Incident& incident : incidents) {
+    if (const std::size_t all = points_with(kPointsOfIncident); all > room) {
+      const std::size_t size = incident.points.size();
+      thin(incident, history, std::max(size - std::min(all - room, size), kPointsOfSummary));
+    }
+  }
 }
 
 }  // namespace
@@ -60,20 +93,26 @@ bool fits(std::size_t count, std::size_t& room) {
 std::vector<TurningPoint> retained(std::vector<TurningPoint> history) {
   merge_last_steps(history);
   std::vector<bool> kept(history.size());
-  std::size_t scaling_room = kScalingPoints;
-  std::size_t change_room = kChangePoints;
+  std::size_t scalings = 0;
+  std::size_t changes = 0;
   for (std::size_t i = history.size(); i-- > 0;) {
-    kept[i] = !history[i].is_of_incident() && fits(1, history[i].turn == Turn::kScaled ? scaling_room : change_room);
+    if (!history[i].is_of_incident()) {
+      kept[i] = history[i].turn == Turn::kScaled ? ++scalings <= kScalingPoints : ++changes <= kChangePoints;
+    }
   }
 
-  std::size_t ended_room = kPointsOfEndedIncidents;
-  std::size_t minor_room = kPointsOfMinorIncidents;
-  std::vector<Incident> incidents = incidents_in(history);
-  std::ranges::reverse(incidents);
-  for (Incident& incident : incidents) {
-    const bool minor = incident.ended && is_minor(incident, history);
-    thin(incident, history, minor ? kPointsOfMinorIncident : kPointsOfIncident);
-    if (!incident.ended || fits(incident.points.size(), minor ? minor_room : ended_room)) {
+  std::vector<Incident> open;
+  std::vector<Incident> ended;
+  std::vector<Incident> minor;
+  for (Incident& incident : incidents_in(history)) {
+    std::vector<Incident>& kind = !incident.ended ? open : is_minor(incident, history) ? minor : ended;
+    thin(incident, history, &kind == &minor ? kPointsOfSummary : kPointsOfIncident);
+    kind.push_back(std::move(incident));
+  }
+  fit(ended, history, kPointsOfEndedIncidents);
+  fit(minor, history, kPointsOfMinorIncidents);
+  for (const std::vector<Incident>* kind : {&open, &ended, &minor}) {
+    for (const Incident& incident : *kind) {
       for (const std::size_t index : incident.points) {
         kept[index] = true;
       }

@@ -9,10 +9,11 @@ namespace ballast::policy {
 
 inline constexpr std::size_t kScalingPoints = 4;
 inline constexpr std::size_t kChangePoints = 8;
-/// For one incident, and for all that have ended. A minor one had nothing stuck, and was never short for a minute.
+/// For one incident, and for all that have ended. A minor one is what a rollout or a scale-up makes.
 inline constexpr std::size_t kPointsOfIncident = 12;
 inline constexpr std::size_t kPointsOfEndedIncidents = 24;
-inline constexpr std::size_t kPointsOfMinorIncident = 5;
+/// Its first and last, and those that tell its cause, its fewest Ready replicas and its longest time short.
+inline constexpr std::size_t kPointsOfSummary = 5;
 inline constexpr std::size_t kPointsOfMinorIncidents = 10;
 
 inline constexpr std::size_t kMostPoints =

@@ -6,6 +6,7 @@
 
 #include "api/copies.h"
 #include "policy/history/incident.h"
+#include "policy/history/trouble.h"
 
 namespace ballast::policy {
 namespace {
@@ -32,6 +33,9 @@ class Chronicler {
         present_(carried_on(last_ != nullptr ? *last_ : TurningPoint{}, change.now)) {
     const auto latest = std::find_if(history.rbegin(), history.rend(), std::mem_fn(&TurningPoint::is_of_incident));
     in_incident_ = latest != history.rend() && !latest->ends_incident();
+    if (in_incident_) {
+      cause_ = history[incidents_in(history).back().cause].cause;
+    }
     present_.ready = change.after.ready_replicas;
     present_.wanted = change.wanted;
   }
@@ -117,9 +121,9 @@ class Chronicler {
       return;
     }
     present_.short_for.emplace();
-    const auto loss = [&](const TargetStatus& target) { return earlier(target).ready - target.ready; };
+    const auto loss = [&](const TargetStatus& target) { return target.worth.of(earlier(target).ready - target.ready); };
     const auto worst = std::ranges::max_element(change_.after.targets, {}, loss);
-    const bool has_culprit = worst != change_.after.targets.end() && loss(*worst) > 0;
+    const bool has_culprit = worst != change_.after.targets.end() && loss(*worst).any();
     add(Turn::kShort, has_culprit ? worst->name : "", {}, std::max<Replicas>(lost, 0));
   }
 
@@ -130,7 +134,8 @@ class Chronicler {
     if (is_in_trouble(target) && (!is_in_trouble(before) || (target.stuck > 0 && target.cause != before.cause))) {
       add(Turn::kStuck, target.name, target.cause, target.stuck > 0 ? target.stuck : target.short_by);
     } else if (!is_in_trouble(target) && is_in_trouble(before) && in_incident_) {
-      add(Turn::kRecovered, target.name);
+      const bool emptied = target.ready == 0 && (target.drained || !target.evacuation.empty());
+      add(Turn::kRecovered, target.name, emptied || target.short_since ? kSpared : "");
     }
   }
 
@@ -141,7 +146,7 @@ class Chronicler {
         add(Turn::kReturned);
       }
     } else if (present_.ready >= present_.wanted) {
-      add(settled ? Turn::kWhole : Turn::kCovered);
+      add(settled ? Turn::kWhole : Turn::kCovered, {}, settled ? cause_ : "");
     } else if (std::ranges::none_of(points_, &TurningPoint::is_of_incident) && present_.ready != last_->ready) {
       add(Turn::kStillShort);
     }
@@ -152,6 +157,8 @@ class Chronicler {
   /// What every new point has in common.
   TurningPoint present_;
   bool in_incident_ = false;
+  /// That of the incident under way, if it has shown one.
+  std::string_view cause_;
   std::vector<TurningPoint> points_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "api/turning_point.h"
@@ -26,7 +27,7 @@ struct Change {
 /// The points that `change` adds to `history`.
 std::vector<api::TurningPoint> turning_points(std::span<const api::TurningPoint> history, const Change& change);
 
-/// Whether it cannot run its share, or has yet to show that it can again.
-inline bool is_in_trouble(const api::TargetStatus& target) { return target.stuck > 0 || target.short_since; }
+/// The cause of a `Recovered` that shows nothing of the target's health, since it was only asked for less.
+inline constexpr std::string_view kSpared = "Spared";
 
 }  // namespace ballast::policy

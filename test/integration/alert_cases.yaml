@@ -30,30 +30,36 @@ tests:
     values: 6x10
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
     values: 0x7 6x2
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 0+360x10
   - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
     values: 8x10
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
     values: 2x7 8x2
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 0+360x10
   - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="half"}
     values: 8x10
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="half"}
     values: 4x10
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="half"}
+    values: 0+240x10
   - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="idle"}
     values: 0x10
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="idle"}
     values: 0x10
   alert_rule_test:
-  - {alertname: BallastNothingReady, eval_time: 2m}
+  - {alertname: BallastNothingReady, eval_time: 3m}
   - alertname: BallastNothingReady
-    eval_time: 3m
+    eval_time: 4m
     exp_alerts:
     - exp_labels: {job: ballast, namespace: shop, balancer: web, severity: critical}
       exp_annotations:
         summary: shop/web has none of its 6 replicas Ready
         runbook_url: docs/runbook.md#ballastnothingready
-  - {alertname: BallastFarShort, eval_time: 4m}
+  - {alertname: BallastFarShort, eval_time: 5m}
   - alertname: BallastFarShort
-    eval_time: 5m
+    eval_time: 6m
     exp_alerts:
     - exp_labels: {job: ballast, namespace: shop, balancer: cart, severity: critical}
       exp_annotations:
@@ -61,6 +67,44 @@ tests:
         runbook_url: docs/runbook.md#ballastfarshort
   - {alertname: BallastNothingReady, eval_time: 8m}
   - {alertname: BallastFarShort, eval_time: 8m}
+
+- name: growth is no page until it has taken too long
+  interval: 1m
+  input_series:
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="model"}
+    values: 0x19 2x30
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="model"}
+    values: 0x50
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="model"}
+    values: 0x50
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 2x19 8x30
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 2x50
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 0x50
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="new"}
+    values: _x20 2x30
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="new"}
+    values: _x20 0x5 2x24
+  alert_rule_test:
+  - {alertname: BallastNothingReady, eval_time: 25m}
+  - {alertname: BallastNothingReady, eval_time: 31m}
+  - {alertname: BallastFarShort, eval_time: 31m}
+  - alertname: BallastNothingReady
+    eval_time: 33m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: model, severity: critical}
+      exp_annotations:
+        summary: shop/model has none of its 2 replicas Ready
+        runbook_url: docs/runbook.md#ballastnothingready
+  - alertname: BallastFarShort
+    eval_time: 35m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: web, severity: critical}
+      exp_annotations:
+        summary: shop/web has 25% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
 
 - name: a zone that fails for many is one page, and a few failures in a large or a small one are none
   interval: 1m
@@ -81,13 +125,26 @@ tests:
     values: 8x40
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="web"}
     values: 2x40
-  - series: ballast_target_cause{job="ballast", instance="one", namespace="shop", balancer="web", target="t", zone="a", cause="NodeLost"}
+  - series: ballast_balancer_failing_zone{job="ballast", instance="one", namespace="shop", balancer="web", zone="a"}
     values: 1x40
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="web"}
+    values: 0+360x40
   - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
     values: 8x40
   - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="cart"}
     values: 2x40
-  - series: ballast_target_cause{job="ballast", instance="one", namespace="shop", balancer="cart", target="t", zone="large", cause="NodeLost"}
+  - series: ballast_balancer_failing_zone{job="ballast", instance="one", namespace="shop", balancer="cart", zone="large"}
+    values: 1x40
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="cart"}
+    values: 0+360x40
+  # Its fault is a quota, which is not the zone's.
+  - series: ballast_balancer_spec_replicas{job="ballast", instance="one", namespace="shop", balancer="pay"}
+    values: 20x40
+  - series: ballast_balancer_ready_replicas{job="ballast", instance="one", namespace="shop", balancer="pay"}
+    values: 1x40
+  - series: ballast_balancer_short_replica_seconds_total{job="ballast", instance="one", namespace="shop", balancer="pay"}
+    values: 0+1140x40
+  - series: ballast_target_cause{job="ballast", instance="one", namespace="shop", balancer="pay", target="t", zone="a", cause="NotCreated"}
     values: 1x40
   - series: ballast_balancer_condition{job="ballast", instance="one", namespace="shop", balancer="web", condition="Fallback"}
     values: 1x40
@@ -106,6 +163,26 @@ tests:
     - exp_labels: {job: ballast, namespace: shop, balancer: cart, severity: critical}
       exp_annotations:
         summary: shop/cart has 25% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+    - exp_labels: {job: ballast, namespace: shop, balancer: pay, severity: critical}
+      exp_annotations:
+        summary: shop/pay has 5% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+  # The zone's page has not mended it.
+  - alertname: BallastFarShort
+    eval_time: 23m
+    exp_alerts:
+    - exp_labels: {job: ballast, namespace: shop, balancer: cart, severity: critical}
+      exp_annotations:
+        summary: shop/cart has 25% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+    - exp_labels: {job: ballast, namespace: shop, balancer: pay, severity: critical}
+      exp_annotations:
+        summary: shop/pay has 5% of its replicas Ready
+        runbook_url: docs/runbook.md#ballastfarshort
+    - exp_labels: {job: ballast, namespace: shop, balancer: web, severity: critical}
+      exp_annotations:
+        summary: shop/web has 25% of its replicas Ready
         runbook_url: docs/runbook.md#ballastfarshort
   - {alertname: BallastFallbackActive, eval_time: 33m}
   - {alertname: BallastZoneFailing, eval_time: 36m}

@@ -52,6 +52,7 @@ TEST_F(History, AnOutageIsSummedUpAcrossARestartAndOutlastsScaling) {
 
   EXPECT_EQ(daemon().metric("ballast_target_cause", {R"(zone="a")", R"(cause="Unschedulable")"}), 1);
   EXPECT_EQ(daemon().metric("ballast_zone_failing_balancers", {R"(zone="a")"}), 1);
+  EXPECT_EQ(daemon().metric("ballast_balancer_failing_zone", {R"(zone="a")"}), 1);
   EXPECT_GE(daemon().metric("ballast_time_to_cover_seconds_sum"), seconds);
   EXPECT_GE(daemon().metric("ballast_balancer_short_replica_seconds_total"), 4);
   EXPECT_GE(daemon().metric("ballast_turning_points_total", {R"(event="Covered")"}), 1);
@@ -76,6 +77,9 @@ TEST_F(History, AnOutageIsSummedUpAcrossARestartAndOutlastsScaling) {
   const std::string table = output_of(command({"history", "web", "--report", dir.path() / "page.html"}));
   EXPECT_PRED2(contains, table, "a: Unschedulable");
   EXPECT_PRED2(contains, dir.read("page.html"), "<dt>Cause</dt><dd>a: Unschedulable</dd>");
+  const std::string began = text_at(ended, "/began");
+  EXPECT_PRED2(contains, output_of(command({"history", name_space() + "/web", "--since", began, "--until", began})),
+               "1 incident in 1 Balancer");
   AWAIT_EQ(output_of(command({"history", "--since", "1s"})), "No incidents.");
 }
 
@@ -109,9 +113,51 @@ TEST_F(History, IsWorthNoWriteOfItsOwn) {
   AWAIT_EQ(turns(), "Seen Scaled ");
 }
 
+TEST_F(History, ADipWithNoCauseIsNoTimeToCover) {
+  patch(kBalancers, "web", "spec: {policy: {fallback: null}}");
+  start_daemon();
+  ASSERT_TRUE(balanced());
+  set_zone("a", {.capacity = 0});
+  AWAIT(contains(output_of(command({"status", "--by", "zone"})), "PodsLost in 1 target"));
+  set_zone("a", {});
+  AWAIT(turns().ends_with("Whole ")) << turns();
+  EXPECT_EQ(daemon().metric("ballast_time_to_cover_seconds_count"), 0);
+}
+
+TEST_F(History, NoCountIsExportedUnderABadSpec) {
+  start_daemon();
+  AWAIT_EQ(daemon().metric("ballast_balancer_ready_replicas"), 4);
+  patch(kBalancers, "web", "spec: {policy: {groupBy: rack}}");
+  AWAIT_EQ(text_at(condition("Stalled"), "/reason"), "InvalidSpec");
+  EXPECT_EQ(daemon().metric("ballast_balancer_ready_replicas"), std::nullopt);
+}
+
+TEST_F(History, CommandsSayWhenNoControllerKeepsTheStatusUpToDate) {
+  start_daemon({.flags = {"--leader-elect", "--leader-elect-resource-namespace", name_space()}});
+  ASSERT_TRUE(balanced());
+  const auto of_lease = [&](const Strings& arguments) {
+    return command(concat(arguments, {"--lease", name_space() + "/ballast"}));
+  };
+  const Process watch(of_lease({"status", "--watch"}));
+  EXPECT_EQ(run(of_lease({"status"})).err, "");
+
+  daemon().stop();
+  patch({"coordination.k8s.io", "v1", "leases"}, "ballast", "spec: {renewTime: '2020-01-01T00:00:00.000000Z'}");
+  const std::string warning = "No controller has renewed the Lease " + name_space() + "/ballast for ";
+  AWAIT(contains(watch.err(), warning));
+  // On a loaded machine they may not wait for the Lease.
+  AWAIT(contains(run(of_lease({"status", "-o", "json"})).err, warning));
+  AWAIT(contains(run(of_lease({"history"})).err, warning));
+}
+
 TEST_F(History, BadFlagsAreRefused) {
   for (const auto& [arguments, complaint] :
        {std::pair<Strings, std::string>{{"history", "--since", "1"}, "such as 90s"},
+        {{"history", "--since", "1m", "--until", "2020-01-01T00:00:00Z"}, "must not be before"},
+        {{"history", "--report", "-"}, "a file's name"},
+        {{"history", "other/web"}, "not in the namespace"},
+        {{"status", "--lease", "ballast"}, "a namespace and a name"},
+        {{"status", "-l", "x=y", "web"}, "with the labels x=y"},
         {{"history", "wbe"}, R"(did you mean "web"?)"},
         {{"history", "--report", "/dev/null/x"}, "cannot write"},
         {{"status", "--by", "zone=a"}, "a label's key"},

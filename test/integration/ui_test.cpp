@@ -128,6 +128,40 @@ TEST_F(Ui, ShowsQueuesEvacuationsAndReleasesWithUsersTextAsText) {
   EXPECT_EQ(browser.evaluate("return document.images.length"), 0);
 }
 
+TEST_F(Ui, ShowsWhatCoverCostsAndThatTheControllerHasStopped) {
+  create_deployments({"a", "b"});
+  create(balancer(
+      {.replicas = 4, .targets = {{"a", "cost: 0.25"}, {"b", "cost: 1"}}, .fallback = "startupTimeoutSeconds: 3"}));
+  set_zone("a", {.capacity = 0});
+  start_daemon({.flags = {"--leader-elect", "--leader-elect-resource-namespace", name_space()}});
+  ASSERT_NO_FATAL_FAILURE(
+      serve({"--kubeconfig", plane().kubeconfig(), "-n", name_space(), "--lease", name_space() + "/ballast"}));
+  Browser browser;
+  browser.open(address + "/balancers/" + name_space() + "/web");
+  AWAIT(browser.text("dl").ends_with("Ready 4/4 Cost an hour 4 Added by fallback 1.5")) << browser.text();
+  EXPECT_PRED2(contains, browser.text("tr"), "Deployment/a 1 0 0.25");
+  browser.screenshot("cost");
+
+  daemon().stop();
+  patch({"coordination.k8s.io", "v1", "leases"}, "ballast", "spec: {renewTime: '2020-01-01T00:00:00.000000Z'}");
+  AWAIT(browser.text("#warning").starts_with("No controller has renewed the Lease")) << browser.text();
+}
+
+TEST_F(Ui, TellsAZonesOutageOnceInTheHistory) {
+  for (const char* name : {"p", "q", "r", "s"}) {
+    create(balancer({.name = name}));
+    patch(kBalancers, name, R"(status: {targets: [{name: a, labels: {zone: east}}], history: [
+      {time: "2020-01-01T00:00:00Z", event: Stuck, target: a, cause: NodeLost, ready: 2, wanted: 2}]})",
+          "status");
+  }
+  ASSERT_NO_FATAL_FAILURE(serve_as_admin());
+  Browser browser;
+  browser.open(address + "/history");
+  AWAIT(contains(browser.text("tr"), "4 Balancers Stuck east cannot run its share: NodeLost")) << browser.text();
+  EXPECT_PRED2(contains, browser.text("p"), "east: 4 Balancers from 2020-01-01T00:00:00Z, not over (NodeLost in 4)");
+  browser.screenshot("history");
+}
+
 TEST_F(Ui, ServesOnlyReadsAndOnlyUnderALoopbackName) {
   ASSERT_NO_FATAL_FAILURE(serve_as_admin());
   EXPECT_TRUE(address.starts_with("http://127.0.0.1:"));
@@ -155,8 +189,12 @@ TEST_F(UiAlone, HoldsAThousandAndSaysWhatItMayNotReadOrHasLost) {
   }
   const std::string reader =
       account("reader", "[{apiGroups: [balancer.x-k8s.io], resources: [balancers], verbs: [list, watch]}]");
-  ASSERT_NO_FATAL_FAILURE(serve({"--kubeconfig", reader, "-n", name_space()}));
+  ASSERT_NO_FATAL_FAILURE(serve({"--kubeconfig", reader}));
   Browser browser;
+  browser.open(address);
+  AWAIT(browser.text("#warning").ends_with("start ballast ui with -n.")) << browser.text();
+  stop_ui();
+  ASSERT_NO_FATAL_FAILURE(serve({"--kubeconfig", reader, "-n", name_space()}));
   browser.open(address + "/queues");
   AWAIT(browser.text("#warning").starts_with("You may not read CapacityPools")) << browser.text();
   EXPECT_EQ(browser.text("main"), "");

@@ -66,7 +66,7 @@ function withParameter(name, value) {
 const sumCard = sum => h('section', {class: sum.troubled ? 'card troubled' : 'card'},
   h('h3', {}, sum.value ?? h('span', {class: 'dim'}, 'No such label')),
   podsBar(sum.replicas),
-  h('p', {}, `${sum.replicas.ready} of ${sum.replicas.desired} Ready, in ${sum.balancers} Balancer`,
+  h('p', {}, `${sum.replicas.ready} of ${sum.replicas.desired} replicas Ready, in ${sum.balancers} Balancer`,
     sum.balancers > 1 && 's'),
   sum.troubled > 0 && h('p', {class: 'state bad'}, `${sum.troubled} in trouble here`),
   sum.note && aside(sum.note));
@@ -103,11 +103,12 @@ function story(view, named) {
   const first = cell => named ? [cell] : [];
   return [
     h('p', {}, view.summary),
+    h('div', {}, view.outages.map(outage => h('p', {}, h('b', {}, outage)))),
     view.incidents.length > 0 && table([...first('Balancer'), ...view.figureNames],
       view.incidents.map(one => [...first(link(one)), ...one.figures])),
     h('h2', {}, 'Timeline'),
     table(['Time', ...first('Balancer'), 'Event', 'Ready', 'What happened'], view.timeline.map(
-      one => [one.time, ...first(link(one)), state(one.event), `${one.ready}/${one.wanted}`, one.message])),
+      one => [one.time, ...first(one.many || link(one)), state(one.event), one.ready, one.message])),
     view.omitted > 0 && aside(`ballast history has the ${view.omitted} earlier ones.`),
   ];
 }
@@ -122,6 +123,7 @@ const release = ({version, state: word, message, original, copies}) => [
 function balancer(view) {
   const largest = Math.max(...view.targets.map(target => sizeOf(target.pods)));
   const price = amount => amount?.toLocaleString('en', {maximumFractionDigits: 4});
+  const ifPriced = cell => view.targets.some(target => target.cost !== null) ? [cell] : [];
   const labels = name => Object.entries(view.status.targets.find(one => one.name === name).labels ?? {})
     .map(([key, value]) => h('small', {title: key}, ` ${value}`));
   return [
@@ -130,8 +132,9 @@ function balancer(view) {
       ['Cost an hour', price(view.status.cost)], ['Added by fallback', price(view.status.fallbackCost)]]),
     h('div', {}, view.notes.map(note => h('p', {class: 'wait'}, note))),
     h('h2', {}, 'Targets'),
-    table(['Target', 'Workload', 'Desired', 'Ready', 'Pods', 'Note'], view.targets.map(({name, workload, pods, note}) =>
-      [[name, labels(name)], workload, pods.desired, pods.ready, podsBar(pods, largest), note])),
+    table(['Target', 'Workload', 'Desired', 'Ready', 'Pods', ...ifPriced('Cost of one'), 'Note'],
+      view.targets.map(({name, workload, pods, cost, note}) =>
+        [[name, labels(name)], workload, pods.desired, pods.ready, podsBar(pods, largest), ...ifPriced(price(cost)), note])),
     podsLegend(),
     h('section', {}, view.status.release && release(view.status.release)),
     h('div', {class: 'bar-of-controls'}, h('h2', {}, 'Incidents'),

@@ -104,7 +104,8 @@ void Metrics::count_scale_write(controller::Outcome outcome) {
 
 void Metrics::count_turn(const api::TurningPoint& point) {
   impl_->turns.Add({{"event", std::string(to_string(point.turn))}}).Increment();
-  if (point.ends_shortfall()) {
+  // A rollout's dip has no cause, and needed no cover.
+  if (point.ends_shortfall() && (point.turn == api::Turn::kCovered || !point.cause.empty())) {
     impl_->times_to_cover.Observe(static_cast<double>(point.short_for->count()));
   }
 }

@@ -10,10 +10,9 @@
 
 #include "api/copies.h"
 #include "api/text.h"
-#include "controller/live/metrics/zone_series.h"
 #include "controller/live/mirror.h"
 #include "controller/status/conditions.h"
-#include "policy/history/turns.h"
+#include "policy/history/trouble.h"
 
 namespace ballast::live {
 namespace {
@@ -60,9 +59,9 @@ void spec_replicas(Samples& out, const BalancerRecord& record) {
   add(out, record, record.balancer.spec.replicas.value_or(0));
 }
 
-/// A Balancer whose spec has always been bad was never counted, and must not pass for one with nothing Ready.
+/// Pods are not counted under a bad spec, and an old count must not pass for the present one.
 void ready_replicas(Samples& out, const BalancerRecord& record) {
-  if (!record.status->targets.empty()) {
+  if (policy::is_counted(*record.status)) {
     add(out, record, record.status->ready_replicas);
   }
 }
@@ -92,8 +91,15 @@ void outdated_copies(Samples& out, const BalancerRecord& record) {
 void causes(Samples& out, const BalancerRecord& record) {
   for (const TargetStatus& target : record.status->targets) {
     if (policy::is_in_trouble(target)) {
-      add(out, record, 1, {{"target", target.name}, {"zone", std::string(zone_of(target))}, {"cause", target.cause}});
+      add(out, record, 1,
+          {{"target", target.name}, {"zone", std::string(policy::zone_of(target))}, {"cause", target.cause}});
     }
+  }
+}
+
+void zone_to_blame(Samples& out, const BalancerRecord& record) {
+  if (const std::string_view zone = policy::zone_to_blame(record.balancer.spec, *record.status); !zone.empty()) {
+    add(out, record, 1, {{"zone", std::string(zone)}});
   }
 }
 
@@ -129,6 +135,8 @@ constexpr std::array kGauges{
     Gauge{"ballast_target_lost_replicas", "A target's pods on nodes that are gone or out of reach.",
           per_target<&TargetStatus::lost>},
     Gauge{"ballast_target_cause", "1 for a target that cannot run its share, with the cause.", causes},
+    Gauge{"ballast_balancer_failing_zone", "1 for the zone that accounts for all of a Balancer's trouble.",
+          zone_to_blame},
     Gauge{"ballast_target_draining_replicas", "What a drained or evacuated target still has.", draining},
     Gauge{"ballast_balancer_short_replica_seconds_total", "Replicas short, times how long.", time_short,
           MetricType::Counter},

@@ -15,11 +15,20 @@ groups:
     annotations:
       summary: '{{ $labels.zone }} is failing for {{ $value }} Balancers'
       runbook_url: docs/runbook.md#ballastzonefailing
+  # This and the next fire soon in an incident. A service that is only growing gets 10 minutes more.
   - alert: BallastNothingReady
     expr: |
       max by (job, namespace, balancer) (
         last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m]) > 0
         and last_over_time(ballast_balancer_ready_replicas{job="ballast"}[2m]) == 0
+      )
+      and on (job, namespace, balancer) (
+        increase(ballast_balancer_short_replica_seconds_total{job="ballast"}[5m]) > 0
+        or (
+          min by (job, namespace, balancer) (min_over_time(ballast_balancer_spec_replicas{job="ballast"}[10m])) > 0
+          and max by (job, namespace, balancer) (max_over_time(ballast_balancer_ready_replicas{job="ballast"}[10m])) == 0
+          and on (job, namespace, balancer) last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m] offset 10m)
+        )
       )
     for: 3m
     labels: {severity: critical}
@@ -32,10 +41,19 @@ groups:
         last_over_time(ballast_balancer_ready_replicas{job="ballast"}[2m])
         / last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m])
       ) < 0.5
+      and on (job, namespace, balancer) (
+        increase(ballast_balancer_short_replica_seconds_total{job="ballast"}[5m]) > 0
+        or (
+          max by (job, namespace, balancer) (max_over_time(ballast_balancer_ready_replicas{job="ballast"}[10m]))
+          / min by (job, namespace, balancer) (min_over_time(ballast_balancer_spec_replicas{job="ballast"}[10m])) < 0.5
+          and on (job, namespace, balancer) last_over_time(ballast_balancer_spec_replicas{job="ballast"}[2m] offset 10m)
+        )
+      )
       unless on (job, namespace, balancer) ALERTS{job="ballast", alertname="BallastNothingReady", alertstate="firing"}
       unless on (job, namespace, balancer) (
-        last_over_time(ballast_target_cause{job="ballast"}[2m])
+        last_over_time(ballast_balancer_failing_zone{job="ballast"}[2m])
         and on (job, zone) ALERTS{job="ballast", alertname="BallastZoneFailing", alertstate="firing"}
+        unless on (job, zone) ALERTS{job="ballast", alertname="BallastZoneFailing", alertstate="firing"} offset 15m
       )
     for: 5m
     labels: {severity: critical}
@@ -66,7 +84,7 @@ groups:
         last_over_time(ballast_balancer_condition{job="ballast", condition="Fallback"}[2m])
       ) == 1
       unless on (job, namespace, balancer) (
-        last_over_time(ballast_target_cause{job="ballast"}[2m])
+        last_over_time(ballast_balancer_failing_zone{job="ballast"}[2m])
         and on (job, zone) ALERTS{job="ballast", alertname="BallastZoneFailing", alertstate="firing"}
       )
     for: 30m

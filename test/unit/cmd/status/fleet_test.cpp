@@ -1,6 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <utility>
+
+#include "api/turning_point.h"
 #include "cmd/status/fleet_table.h"
+#include "cmd/status/view.h"
 
 namespace ballast::cmd {
 namespace {
@@ -65,6 +69,39 @@ TEST(Fleet, SumsByAKeyWithOrWithoutItsPrefix) {
     EXPECT_EQ(sums[1].pods.ready, 10);
   }
   EXPECT_EQ(sum_by(fleet_of(balancers), "one").at(0).value, std::nullopt);
+}
+
+TEST(Fleet, SaysWhereAShortServiceLostPodsBeforeAnyIsStuck) {
+  BalancerMap balancers{*some_fleet().find({"shop", "api"})};
+  api::BalancerStatus& status = balancers.begin()->second.status;
+  status.ready_replicas = 2;
+  status.targets[1].starting = std::exchange(status.targets[1].ready, 0);
+  EXPECT_EQ(sum_by(fleet_of(balancers), "zone").at(0).troubled, 0U) << "it is only growing";
+
+  status.history = api::History({{.turn = api::Turn::kShort, .ready = 2, .wanted = 4, .short_for = 0s}});
+  EXPECT_EQ(fleet_of(balancers).at(0).note, "b: 2 not Ready; no fallback to cover it");
+  const LabelSum worst = sum_by(fleet_of(balancers), "zone").at(0);
+  EXPECT_EQ(worst.value, "zone-b");
+  EXPECT_EQ(worst.note, "PodsLost in 1 target");
+}
+
+TEST(Fleet, PassesNoCountFromBeforeABadSpecAsPresent) {
+  BalancerMap balancers{*some_fleet().find({"shop", "web"})};
+  balancers.begin()->second.status.conditions = {{"Ready", false, "InvalidSpec"}, {"Stalled", true, "InvalidSpec"}};
+  EXPECT_EQ(summary_of(fleet_of(balancers)), "1 Balancer: 1 stalled.");
+  EXPECT_EQ(fleet_of(balancers).at(0).ready_of_wanted(), "?/4");
+}
+
+TEST(Fleet, KeepsUnitsApartFromReplicas) {
+  BalancerMap balancers = some_fleet();
+  api::Balancer& model = balancers.at({"shop", "api"});
+  model.spec = {.replicas = 10, .targets = {{.name = "a", .worth = {4}}, {.name = "b"}}};
+  model.status.ready_replicas = 10;
+  EXPECT_TRUE(summary_of(fleet_of(balancers)).ends_with(". 8 of 16 replicas and 10 of 10 units Ready."));
+  EXPECT_EQ(glance_at(model).ready_of_wanted(), "10/10 units");
+  EXPECT_EQ(sum_by(fleet_of(balancers), "zone").at(1).pods.ready, 10);
+  EXPECT_TRUE(status_table(model, {}, false).starts_with("shop/api: 10 of 10 units Ready"));
+  EXPECT_EQ(remark_on(model.spec, model.status.targets[0], {}).render(false), "4 units each");
 }
 
 }  // namespace

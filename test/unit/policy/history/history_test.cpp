@@ -145,6 +145,87 @@ TEST_F(Chronicle, NoAmountOfScalingEditingOrRollingPushesAnIncidentOut) {
   EXPECT_EQ(std::vector(history.begin(), history.begin() + std::ssize(outage)), outage);
 }
 
+TEST_F(Chronicle, SlowRolloutsAndScaleUpsThatWaitForNodesPushNoOutageOut) {
+  play_outage();
+  const std::vector<TurningPoint> outage(history.begin() + 1, history.end());
+  for (int i = 0; i < 10; ++i) {
+    for (int step = 0; step < 14; ++step) {
+      a.ready = 3 + step % 2;
+      pass();
+    }
+    a.ready = 5;
+    EXPECT_EQ(pass(), "Whole");
+    EXPECT_EQ(history.back().cause, "");
+
+    wanted += 5;
+    pass();
+    b.stuck = 5;
+    b.cause = "Unschedulable";
+    EXPECT_EQ(pass(60s), "Short Stuck");
+    b.ready += std::exchange(b.stuck, 0);
+    EXPECT_EQ(pass(3min), "Recovered Whole");
+    EXPECT_EQ(history.back().cause, "Unschedulable");
+    wanted = 5 + (b.ready = 5);
+    pass();
+  }
+  EXPECT_EQ(std::vector(history.begin() + 1, history.begin() + 1 + std::ssize(outage)), outage);
+}
+
+TEST_F(Chronicle, SlighterOutagesThinAGraveOneAndDropItOnlyOnceItIsOld) {
+  play_outage();
+  const auto gravest = [&] {
+    return std::ranges::max(history, {}, &TurningPoint::replica_seconds_short).replica_seconds_short;
+  };
+  const auto play_slight_ones = [&] {
+    for (int i = 0; i < 10; ++i) {
+      a.ready = 4;
+      a.stuck = 1;
+      pass();
+      a.ready = 5;
+      a.stuck = 0;
+      pass();
+    }
+  };
+  play_slight_ones();
+  EXPECT_EQ(gravest(), 370);
+  EXPECT_EQ(history[incidents_in(history).front().longest].short_for, 80s);
+  now += 8 * 24h;
+  play_slight_ones();
+  EXPECT_EQ(gravest(), 10);
+}
+
+TEST_F(Chronicle, APoolThatIsDryAndNotNeededEndsItsIncidentWithoutBeingCalledHealthy) {
+  for (int outage = 1; outage <= 2; ++outage) {
+    a = {.name = "a", .stuck = 5, .cause = "Unschedulable", .state = "Full", .short_by = 5, .short_since = now};
+    b.ready = 5;
+    EXPECT_EQ(pass(), "Short Stuck");
+    // What is left is a probe.
+    a.stuck = 1;
+    a.short_by = 0;
+    b.ready = 10;
+    EXPECT_EQ(pass(), "Recovered Whole");
+    EXPECT_EQ(history.end()[-2].cause, kSpared);
+    EXPECT_EQ(std::ssize(incidents_in(history)), outage);
+  }
+}
+
+TEST_F(Chronicle, NorIsAnEvacuatedTarget) {
+  a = {.name = "a", .stuck = 1, .cause = "NodeLost"};
+  b.ready = 10;
+  pass();
+  a = {.name = "a", .evacuation = "zone-a"};
+  EXPECT_EQ(pass(), "Evacuated Recovered Returned");
+  EXPECT_EQ(history.end()[-2].cause, kSpared);
+}
+
+TEST_F(Chronicle, TheTargetThatLostTheMostUnitsIsNamed) {
+  a.ready = 3;
+  b.ready = 4;
+  b.worth = {4};
+  EXPECT_EQ(pass(), "Short");
+  EXPECT_EQ(history.back().target, "b");
+}
+
 TEST_F(Chronicle, AClockThatWentBackTakesNothingOff) {
   a.ready = 0;
   pass();

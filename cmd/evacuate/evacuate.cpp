@@ -74,7 +74,13 @@ api::Evacuation renew(kube::Client& client, const api::Evacuation& wanted) {
                                        .content_type = kube::kMergePatch}));
 }
 
-api::Evacuation begin(kube::Client& client, const api::Evacuation& wanted) {
+struct Begun {
+  api::Evacuation evacuation;
+  /// Whether this command made it.
+  bool is_new = false;
+};
+
+Begun begin(kube::Client& client, const api::Evacuation& wanted) {
   const std::string& name = wanted.metadata.key.name;
   const kube::Response response =
       client.fetch({.verb = kube::Verb::kPost,
@@ -88,7 +94,19 @@ api::Evacuation begin(kube::Client& client, const api::Evacuation& wanted) {
   const std::string until = stored.spec.expires ? ", until " + api::format_time(*stored.spec.expires) : "";
   print_line(stdout, fmt::format("Evacuation {} {}{}. To end it: ballast evacuate --undo {}", name,
                                  exists ? "is in force" : "has begun", until, name));
-  return stored;
+  return {std::move(stored), !exists};
+}
+
+/// Deletes one that has matched nothing. It is a slip, whose name the corrected command will need.
+std::string withdraw(kube::Client& client, const api::Evacuation& evacuation) {
+  const boost::json::object options{
+      {"preconditions", boost::json::object{{"uid", evacuation.metadata.uid},
+                                            {"resourceVersion", evacuation.metadata.resource_version}}}};
+  const kube::Response response = client.fetch({.verb = kube::Verb::kDelete,
+                                                .path = path_of(evacuation.metadata.key.name),
+                                                .body = boost::json::serialize(options)});
+  return std::string(response.ok() ? ", so the Evacuation is deleted again" : "") +
+         ". A key needs its prefix, as in topology.kubernetes.io/zone";
 }
 
 void print_blocked(const api::EvacuationStatus& status) {
@@ -103,14 +121,16 @@ void print_blocked(const api::EvacuationStatus& status) {
 }
 
 /// Prints each new word of the controller's until the first, or with `to_the_end` until the last.
-Exit follow(kube::Client& client, api::Evacuation evacuation, bool to_the_end, api::Duration patience) {
+Exit follow(kube::Client& client, Begun begun, bool to_the_end, api::Duration patience) {
+  api::Evacuation& evacuation = begun.evacuation;
   const std::string name = evacuation.metadata.key.name;
   std::string told;
   for (const api::Time deadline = live::monotonic_clock() + patience; live::monotonic_clock() < deadline;) {
     const api::Condition* ready = api::find_condition(evacuation.status.conditions, controller::condition::kReady);
     if (ready != nullptr && ready->observed_generation == evacuation.metadata.generation) {
       if (ready->reason != reason::kMoving && ready->reason != reason::kBlocked && !ready->status) {
-        throw std::runtime_error(ready->reason + ": " + ready->message);
+        const bool is_slip = begun.is_new && told.empty() && ready->reason == reason::kNoMatch;
+        throw std::runtime_error(ready->reason + ": " + ready->message + (is_slip ? withdraw(client, evacuation) : ""));
       }
       if (std::exchange(told, ready->message) != ready->message) {
         print_line(stdout, Text(ready->reason, ready->status ? Colour::kGreen : Colour::kYellow) + ": " + told);

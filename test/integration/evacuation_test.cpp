@@ -86,6 +86,39 @@ TEST_F(Evacuating, TheCommandPreviewsMovesAndUndoesWithNoDip) {
   EXPECT_PRED2(contains, ballast({"evacuate", "--undo", name_space()}).err, "no Evacuation");
 }
 
+TEST_F(Evacuating, ASlipThatMatchesNothingLeavesItsNameFree) {
+  ASSERT_NO_FATAL_FAILURE(begin());
+  const Outcome slip = evacuate({"zoen=a", "--wait"});
+  EXPECT_EQ(slip.exit_code, 1);
+  EXPECT_PRED2(contains, slip.err, "No target matches zoen=a, so the Evacuation is deleted again");
+  EXPECT_EQ(evacuate({"zone=a", "--wait"}).exit_code, 0);
+}
+
+TEST_F(Evacuating, OneThatWasThereBeforeIsKeptThoughItMatchesNothing) {
+  ASSERT_NO_FATAL_FAILURE(begin());
+  const LocalEvacuation evacuation(*this, "zone: z");
+  EXPECT_PRED2(contains, evacuate({"zone=z", "--wait"}).err, "NoMatch");
+  EXPECT_EQ(evacuation.reason(), "NoMatch");
+}
+
+TEST_F(Evacuating, ADryRunWaitsForASlowWatchOfNodesAndCallsNothingStale) {
+  set_zone("a", {.capacity = 0});
+  create(deployment("a", 2));
+  create(deployment("b", 3));
+  create(deployment("c", 3));
+  create(web());
+  AWAIT_EQ(ready(), 6);
+  FaultProxy proxy(plane());
+  proxy.set_rule([refusals = 2](const WireRequest& request) mutable {
+    const bool refused = request.has("/nodes?") && request.has("watch=") && refusals-- > 0;
+    return refused ? std::optional(http_response(429, "{}", "Retry-After: 1\r\n")) : std::nullopt;
+  });
+  const std::string plan = output_of(
+      {ballast_binary(), "evacuate", "zone=a", "--dry-run", "-n", name_space(), "--kubeconfig", proxy.kubeconfig()});
+  EXPECT_PRED2(contains, plan, "cancel 2");
+  EXPECT_FALSE(contains(plan, "stale")) << plan;
+}
+
 TEST_F(Evacuating, OutlastsKubectlApply) {
   expect_to_outlast_a_deploy([this](const std::string& text) { kubectl({"apply", "-f", "-"}, text); });
 }

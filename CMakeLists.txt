@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ballast VERSION 0.1.0 LANGUAGES C CXX
+project(ballast VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Spreads a Kubernetes service's replicas over several workloads")
 
 option(BUILD_TESTING "Build the tests, the benchmarks and the local control plane's tools" ON)

@@ -15,7 +15,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(if 
 ON_CONTROL_PLANE = deploy/local/control-plane.sh run --
 
 .NOTPARALLEL:
-.PHONY: all demo test test-oldest soak bench bench-micro bench-spot bench-commands fuzz manifests sanitize lint format install package image clean with-tests
+.PHONY: all demo test test-oldest test-upgrade soak bench bench-micro bench-spot bench-commands fuzz manifests sanitize lint format install package image clean with-tests
 
 all:
 	@$(PACKAGES) build
@@ -40,6 +40,17 @@ test: with-tests
 # The tests of the CRDs, installing and upgrading, on the oldest Kubernetes that the chart accepts.
 test-oldest:
 	BALLAST_KUBERNETES=1.30.3 $(MAKE) test TESTS='^(Crd|Schema|Install|Upgrade)'
+
+# Upgrades an install of 0.1.0 by the changelog's steps. OLD names a copy of its source; by default it comes from Git.
+OLD ?= $(BUILD)/0.1.0
+$(BUILD)/0.1.0:
+	git archive --prefix=0.1.0/ --output=$@.tar 417d571
+	tar -C $(BUILD) -xf $@.tar
+
+test-upgrade: with-tests $(OLD)
+	$(MAKE) -C $(OLD) BUILD=build
+	cmake --build $(BUILD) --target ballast integration_test
+	BALLAST_OLD_RELEASE=$(abspath $(OLD)) $(BUILD)/integration_test --gtest_filter='UpgradeFromFirstRelease.*'
 
 # Plays HISTORIES histories and TWINS twins in the simulator, each from SEED on. If only one count is given, the other
 # is 0. A single history or twin is traced.

@@ -161,7 +161,7 @@ spec:
       priorityClassName: "system-cluster-critical"
       containers:
       - name: ballast
-        image: "ballast:0.1.0"
+        image: "ballast:0.2.0"
         imagePullPolicy: IfNotPresent
         args:
         - run

@@ -11,6 +11,8 @@ namespace ballast::api {
 inline constexpr std::string_view kCopyOfLabel = "balancer.x-k8s.io/copy-of";
 /// In a copy's selector and on its pods, with its own name.
 inline constexpr std::string_view kCopyLabel = "balancer.x-k8s.io/copy";
+/// The UID of the Balancer that looks after it.
+inline constexpr std::string_view kBalancerAnnotation = "balancer.x-k8s.io/balancer";
 inline constexpr std::string_view kVersionAnnotation = "balancer.x-k8s.io/version";
 inline constexpr std::string_view kExcusedAnnotation = "balancer.x-k8s.io/excused";
 /// The original's pod template as it was at that version.

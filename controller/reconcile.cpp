@@ -3,6 +3,7 @@
 #include "controller/cache/labels.h"
 #include "controller/controller.h"
 #include "controller/copies/copies.h"
+#include "controller/copies/identity.h"
 #include "controller/status/conditions.h"
 #include "controller/status/explain.h"
 #include "controller/status/history.h"
@@ -58,7 +59,7 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   if (!record.valid()) {
     return stall(record, balancer.problems, began);
   }
-  if (copies_->drop_retired(record)) {
+  while (copies_->drop_retired(record) || add_leftovers(record, ownership_, workloads_)) {
     ownership_.assign(record, balancer.spec.targets);
     pools_.assign(record, balancer.spec.targets);
   }

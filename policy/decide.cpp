@@ -42,7 +42,8 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   std::ranges::transform(situation.targets, caps.begin(), [](const TargetView& view) { return view.grant.replicas; });
   const Duties duties = assign_duties(assessment.demand, caps);
 
-  const Units needed = needed_by(situation.spec);
+  // A release may have lent some.
+  const Units needed = std::min(needed_by(situation.spec), assessment.demand.rules.replicas);
   const Units spare = assessment.demand.rules.replicas - needed;
   Decision decision{.unplaced = (duties.unplaced - spare).at_least_none(),
                     .spare = (spare - duties.unplaced).at_least_none(),

@@ -2,10 +2,10 @@
 
 #include "api/copies.h"
 #include "api/manifest/balancer_json.h"
+#include "cmd/copies/eject.h"
 #include "cmd/copies/handover.h"
 #include "cmd/copies/layout.h"
 #include "cmd/flags.h"
-#include "cmd/term/text.h"
 #include "controller/kube/wire/fields.h"
 #include "controller/live/api_handler.h"
 #include "controller/live/copies/api_copier.h"
@@ -75,36 +75,33 @@ api::Replicas present_total(Session& session, const json::value& deployment, con
   return total;
 }
 
-/// A copy that is no target would serve on, uncounted and never released.
-void check_no_copy_is_left_out(Session& session, const api::Balancer& balancer) {
-  for (const json::value& copy : copies_of(session, balancer.metadata.key.name)) {
-    const api::WorkloadRef ref = api::deployment_ref(fields::text(copy.at("metadata"), "name"));
-    if (std::ranges::count(balancer.spec.targets, ref, &api::Target::workload) == 0) {
-      throw std::runtime_error(
-          ref.to_string() +
-          " is a copy from an earlier adoption; give the same --by, and edit the Balancer afterwards");
+/// A pool that scales from zero has no node yet, so a value is not refused.
+void consult_nodes(Session& session, std::vector<Axis>& axes, const json::value& deployment) {
+  std::vector<api::Labels> nodes;
+  try {
+    nodes = session.node_labels();
+  } catch (const std::runtime_error&) {
+    if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.values.empty(); })) {
+      throw;
     }
+    return warn("the nodes cannot be listed, so the values of --by are not checked");
+  }
+  fill_from_nodes(axes, deployment, nodes);
+  for (const std::string& label : unknown_values(axes, nodes)) {
+    warn(fmt::format("no node has the label {}, so its copies run nothing until one does", api::quote(label)));
   }
 }
 
-/// Of settings that weaken the original as a canary.
-void warn_of_canary(const json::value& spec) {
-  const auto warn = [](const std::string& text) { print_line(stderr, Text("warning: " + text, Colour::kYellow)); };
-  const json::value& rolling = fields::member(fields::member(spec, "strategy"), "rollingUpdate");
-  const json::value& surge = fields::member(rolling, "maxSurge");
-  if (fields::integer(rolling, "maxUnavailable") > 0 || surge == 0 || surge == "0%") {
-    warn(
-        "the strategy lets the original's one replica be unavailable, so Helm 3's --wait would pass a bad release; "
-        "raise its minReplicas above maxUnavailable");
+/// No copy is made from a template that is still replacing another.
+std::string await_rollout(Session& session, const std::string& name) {
+  const std::optional<policy::Deployment> original = session.skim_deployment(name);
+  if (!original || (original->observed && !original->has_old_pods)) {
+    return {};
   }
-  for (const json::value& spread : fields::items(spec.at("template").at("spec"), "topologySpreadConstraints")) {
-    if (fields::text(spread, "whenUnsatisfiable") == "DoNotSchedule") {
-      warn(
-          fmt::format("the spread constraint on {} counts the copies' pods, and can keep the original from releasing "
-                      "while a zone is out; consider ScheduleAnyway",
-                      api::quote(fields::text(spread, "topologyKey"))));
-    }
+  if (original->observed && (original->stalled || original->paused)) {
+    throw std::runtime_error("the Deployment's rollout is stalled or paused; finish it or undo it first");
   }
+  return "the Deployment is rolling out";
 }
 
 /// Whether an earlier run has made the Balancer.
@@ -139,30 +136,50 @@ void follow_size(Session& session, const api::Balancer& balancer) {
   }
 }
 
+/// Waits until the controller has made every copy. Returns why it cannot, if it cannot.
+std::string await_copies(Session& session, const std::string& name) {
+  std::string why;
+  session.wait([&]() -> std::string {
+    const api::Balancer balancer = api::read_balancer(session.get(live::balancer_resource(), name));
+    if (std::string awaited = await_controller(balancer); !awaited.empty()) {
+      if (balancer.status.conditions.empty() && copies_of(session, name).empty()) {
+        follow_size(session, balancer);
+      }
+      return awaited;
+    }
+    why = why_stalled(balancer);
+    const api::Boxed<api::ReleaseStatus>& release = balancer.status.release;
+    const bool made = release && std::ranges::count(release->copies, "Missing", &api::ReleaseTarget::state) == 0;
+    return made || !why.empty() ? "" : "the copies are being made";
+  });
+  return why;
+}
+
 void apply(Session& session, const json::value& manifest) {
   const api::Balancer wanted = api::read_balancer(manifest);
   const std::string& name = wanted.metadata.key.name;
+  bool is_first = false;
   if (!is_adopted(session, wanted)) {
     check_names_are_free(session, wanted);
-    check_no_copy_is_left_out(session, wanted);
+    is_first = copies_of(session, name).empty();
     session.create(live::balancer_resource(), manifest);
     announce(fmt::format("Balancer/{} is created, with {} copies; `ballast eject {}` undoes that", name,
                          wanted.spec.targets.size() - 1, name));
   }
-  const auto stored = [&] { return api::read_balancer(session.get(live::balancer_resource(), name)); };
-  // An HPA that scales a Balancer has no effect until a controller serves that.
-  session.wait([&] {
-    const api::Balancer balancer = stored();
-    std::string awaited = await_controller(balancer);
-    if (awaited.empty()) {
-      repoint(session, api::deployment_ref(name), balancer_ref(name));
-    } else if (balancer.status.conditions.empty() && copies_of(session, name).empty()) {
-      follow_size(session, balancer);
+  if (const std::string why = await_copies(session, name); !why.empty()) {
+    // Left as it is, the Balancer would fight the HPA over the Deployment's size.
+    if (is_first) {
+      announce("The Balancer is stalled, so the adoption is undone. " + why);
+      eject(session, name);
     }
-    return awaited;
+    throw std::runtime_error(why);
+  }
+  session.wait([&] {
+    repoint(session, api::deployment_ref(name), balancer_ref(name));
+    return std::string();
   });
   session.wait([&] {
-    const api::Balancer balancer = stored();
+    const api::Balancer balancer = api::read_balancer(session.get(live::balancer_resource(), name));
     fail_if_stalled(balancer);
     const api::Condition* ready = api::find_condition(balancer.status.conditions, controller::condition::kReady);
     return ready == nullptr || ready->status ? await_controller(balancer)
@@ -177,13 +194,14 @@ Exit run(const po::variables_map& flags) {
   std::vector<Axis> axes = parse_axes(list_flag(flags, "by"));
   const Format format = output_format(flags) == Format::kJson ? Format::kJson : Format::kYaml;
   Session session(flags);
+  // A cluster that cannot be reached at all is not waited for.
+  if (flags.contains("apply") && copies_of(session, name).empty()) {
+    session.wait([&] { return await_rollout(session, name); });
+  }
   json::value deployment = session.get(live::deployment_resource(), name);
   deployment.at("spec").at("replicas") = present_total(session, deployment, name);
-  if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.values.empty(); })) {
-    fill_from_nodes(axes, deployment, session.node_labels());
-  }
+  consult_nodes(session, axes, deployment);
   const json::value manifest = balancer_over(deployment, axes);
-  warn_of_canary(deployment.at("spec"));
   if (!flags.contains("apply")) {
     fmt::print("{}", render(manifest, format));
   } else if (const std::string edits = edits_for_tools(session, deployment, name); !edits.empty()) {

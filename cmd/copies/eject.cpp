@@ -1,7 +1,10 @@
+#include "cmd/copies/eject.h"
+
 #include <fmt/core.h>
 
 #include "api/copies.h"
 #include "api/manifest/balancer_json.h"
+#include "api/obstacle.h"
 #include "cmd/copies/handover.h"
 #include "cmd/term/text.h"
 #include "controller/kube/wire/fields.h"
@@ -32,10 +35,22 @@ json::array ejecting(json::array targets) {
   return targets;
 }
 
+/// Of what only the controller can see to be wrong, and keeps every replica where it is.
+void check_controller_can_move(const api::Balancer& balancer) {
+  const std::string why = await_controller(balancer).empty() ? why_stalled(balancer) : "";
+  for (const std::string_view reason : {std::string_view("InvalidSpec"), to_string(api::Obstacle::kSelectorMismatch),
+                                        to_string(api::Obstacle::kOwnedByAnother)}) {
+    if (why.starts_with(reason)) {
+      throw std::runtime_error("mend the Balancer first: " + why);
+    }
+  }
+}
+
 void check_ejectable(const api::Balancer& balancer) {
   if (api::has_errors(balancer.problems)) {
     throw std::runtime_error("mend the Balancer first: " + api::describe(balancer.problems, api::Severity::kError));
   }
+  check_controller_can_move(balancer);
   const api::Target* original = api::original_of(balancer.spec);
   for (const api::Target& target : balancer.spec.targets) {
     if (!target.copy && &target != original) {
@@ -63,6 +78,13 @@ class Ejection {
         balancer_(api::read_balancer(object_)) {
     check_ejectable(balancer_);
     original_ = api::original_of(balancer_.spec)->workload;
+    worth_ = api::original_of(balancer_.spec)->worth;
+    if (worth_ != api::Worth{} && !autoscalers_of(session, balancer_ref(name)).empty()) {
+      throw std::runtime_error(fmt::format(
+          "an HPA scales the Balancer in units, and a replica of the original is worth {}; delete the HPA, and "
+          "afterwards make one that counts replicas",
+          worth_.units));
+    }
   }
 
   /// Takes the next step, and returns what to wait for; nothing after the last.
@@ -116,7 +138,8 @@ class Ejection {
                            counted(size_of(copy), "replica"));
       }
     }
-    const bool grown = size_of(session_.get(live::deployment_resource(), original_.name)) >= balancer_.spec.replicas;
+    const api::Replicas all = worth_.covering(api::Units(balancer_.spec.replicas.value_or(0)));
+    const bool grown = size_of(session_.get(live::deployment_resource(), original_.name)) >= all;
     return grown ? "" : original_.to_string() + " has yet to be given every replica";
   }
 
@@ -125,20 +148,24 @@ class Ejection {
   json::value object_;
   api::Balancer balancer_;
   api::WorkloadRef original_;
+  api::Worth worth_;
 };
 
 Exit run(const po::variables_map& flags) {
   const std::string name = name_operand(flags, {"balancer", "balancers", "Balancer"});
   Session session(flags);
   if (const std::string tool = tool_managing(session.get(live::balancer_resource(), name), "targets"); !tool.empty()) {
-    print_line(stderr, Text("warning: " + api::quote(tool) + " manages the Balancer, so remove it from its files too",
-                            Colour::kYellow));
+    warn(api::quote(tool) + " manages the Balancer, so remove it from its files too");
   }
-  session.wait([&] { return Ejection(session, name).step(); });
+  eject(session, name);
   return Exit::kDone;
 }
 
 }  // namespace
+
+void eject(Session& session, const std::string& name) {
+  session.wait([&] { return Ejection(session, name).step(); });
+}
 
 Command eject_command() {
   return {.name = "eject",

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cmd/term/text.h"
 #include "controller/kube/wire/fields.h"
 #include "controller/live/copies/autoscalers.h"
 
@@ -69,9 +68,8 @@ void repoint(Session& session, const api::WorkloadRef& from, const api::Workload
     session.patch(live::autoscaler_resource(), autoscaler.name, changes);
     announce(fmt::format("HorizontalPodAutoscaler/{} now scales {}", autoscaler.name, to.to_string()));
     if (!autoscaler.tool.empty()) {
-      print_line(stderr, Text(fmt::format("warning: {} manages that HPA, so make the same edit in its files: {}",
-                                          api::quote(autoscaler.tool), as_yaml(to)),
-                              Colour::kYellow));
+      warn(fmt::format("{} manages that HPA, so make the same edit in its files: {}", api::quote(autoscaler.tool),
+                       as_yaml(to)));
     }
   }
 }

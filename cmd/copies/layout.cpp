@@ -11,6 +11,7 @@
 #include "api/manifest/balancer_json.h"
 #include "api/manifest/labels_json.h"
 #include "cmd/flags.h"
+#include "policy/rollout/disruption.h"
 
 namespace ballast::cmd {
 namespace {
@@ -100,6 +101,23 @@ void check_adoptable(const api::Field& deployment) {
   }
 }
 
+/// The fewest replicas of which one must turn Ready before a rollout counts as available, which is all that Helm 3
+/// waits for. If not even all of them would have to, there is no such failure to keep.
+api::Replicas canaries_for(const api::Field& spec) {
+  const api::Field strategy = spec["strategy"];
+  const api::Field rolling = strategy["rollingUpdate"];
+  const api::Amount usual{.value = 25, .percent = true};
+  const policy::Deployment original{.max_surge = rolling["maxSurge"].amount(0, api::kMaxReplicas).value_or(usual),
+                                    .max_unavailable = rolling["maxUnavailable"].amount().value_or(usual)};
+  const api::Replicas total = spec["replicas"].integer().value_or(1);
+  for (api::Replicas size = 1; size <= total; ++size) {
+    if (policy::Disruption(original, size).unavailable < size) {
+      return size;
+    }
+  }
+  return 1;
+}
+
 }  // namespace
 
 std::vector<Axis> parse_axes(const std::vector<std::string>& flags) {
@@ -146,16 +164,30 @@ void fill_from_nodes(std::vector<Axis>& axes, const json::value& deployment, std
   }
 }
 
+std::vector<std::string> unknown_values(const std::vector<Axis>& axes, std::span<const api::Labels> nodes) {
+  std::vector<std::string> unknown;
+  for (const Axis& axis : axes) {
+    for (const Axis::Value& value : axis.values) {
+      const auto has_it = [&](const api::Labels& node) { return api::value_of(node, axis.key) == value.text; };
+      if (std::ranges::none_of(nodes, has_it)) {
+        unknown.push_back(axis.key + "=" + value.text);
+      }
+    }
+  }
+  return unknown;
+}
+
 json::value balancer_over(const json::value& deployment, const std::vector<Axis>& axes) {
   api::Problems ignored;
-  check_adoptable(api::Field(deployment, ignored));
+  const api::Field original(deployment, ignored);
+  check_adoptable(original);
   const json::value& metadata = deployment.at("metadata");
   json::array targets;
   targets.emplace_back(json::object{
       {"name", kOriginalName},
       {"scaleTargetRef", {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", metadata.at("name")}}},
       {"standby", true},
-      {"minReplicas", 1}});
+      {"minReplicas", canaries_for(original["spec"])}});
   json::object weights;
   for (const Cell& cell : cells_of(axes)) {
     targets.emplace_back(

@@ -28,6 +28,9 @@ std::vector<Axis> parse_axes(const std::vector<std::string>& flags);
 /// there are none.
 void fill_from_nodes(std::vector<Axis>& axes, const boost::json::value& deployment, std::span<const api::Labels> nodes);
 
+/// Each `KEY=VALUE` of the axes that no node has.
+std::vector<std::string> unknown_values(const std::vector<Axis>& axes, std::span<const api::Labels> nodes);
+
 /// With a copy for each combination of values. Throws std::runtime_error if the Deployment cannot be adopted so.
 boost::json::value balancer_over(const boost::json::value& deployment, const std::vector<Axis>& axes);
 

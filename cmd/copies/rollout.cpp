@@ -4,8 +4,6 @@
 #include "api/manifest/balancer_json.h"
 #include "cmd/copies/session.h"
 #include "controller/live/api_handler.h"
-#include "controller/live/copies/api_copier.h"
-#include "controller/live/decode/deployment.h"
 #include "policy/rollout/version.h"
 
 namespace ballast::cmd {
@@ -13,12 +11,11 @@ namespace {
 
 /// As the controller will work it out, so that a status from before an edit is not taken for its outcome.
 std::string present_version(Session& session, const api::WorkloadRef& original) {
-  const std::optional<std::string> body = session.try_fetch(
-      {.path = live::deployment_resource().path(session.ns(), original.name), .accept = kube::kProtobufOrJson});
-  if (!body) {
+  const std::optional<policy::Deployment> seen = session.skim_deployment(original.name);
+  if (!seen) {
     throw std::runtime_error("the original, " + original.to_string() + ", does not exist");
   }
-  return policy::to_string({.original = live::skim_deployment(kube::unwrap_envelope(*body)).hash});
+  return policy::to_string({.original = seen->hash});
 }
 
 /// Empty once it is complete.

@@ -10,6 +10,8 @@
 #include "cmd/flags.h"
 #include "cmd/term/text.h"
 #include "controller/kube/watcher.h"
+#include "controller/live/copies/api_copier.h"
+#include "controller/live/decode/deployment.h"
 #include "controller/status/conditions.h"
 
 namespace ballast::cmd {
@@ -97,6 +99,12 @@ json::array Session::list(const kube::Resource& resource, const std::string& sel
   return items;
 }
 
+std::optional<policy::Deployment> Session::skim_deployment(const std::string& name) {
+  const std::optional<std::string> body =
+      try_fetch({.path = live::deployment_resource().path(ns_, name), .accept = kube::kProtobufOrJson});
+  return body ? std::optional(live::skim_deployment(kube::unwrap_envelope(*body))) : std::nullopt;
+}
+
 std::vector<api::Labels> Session::node_labels() {
   std::vector<api::Labels> nodes;
   const kube::Response response = kube::list_once(
@@ -160,16 +168,22 @@ void announce(const std::string& line) {
   std::fflush(stdout);
 }
 
+void warn(const std::string& line) { print_line(stderr, Text("warning: " + line, Colour::kYellow)); }
+
 std::string await_controller(const api::Balancer& balancer) {
   return balancer.status.observed_generation == balancer.metadata.generation
              ? ""
              : "the controller has yet to see the Balancer's spec";
 }
 
+std::string why_stalled(const api::Balancer& balancer) {
+  const api::Condition* stalled = api::find_condition(balancer.status.conditions, controller::condition::kStalled);
+  return stalled == nullptr ? "" : fmt::format("{}: {}", stalled->reason, stalled->message);
+}
+
 void fail_if_stalled(const api::Balancer& balancer) {
-  if (const api::Condition* stalled =
-          api::find_condition(balancer.status.conditions, controller::condition::kStalled)) {
-    throw std::runtime_error(fmt::format("{}: {}", stalled->reason, stalled->message));
+  if (const std::string why = why_stalled(balancer); !why.empty()) {
+    throw std::runtime_error(why);
   }
 }
 

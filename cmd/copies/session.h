@@ -5,6 +5,7 @@
 #include "api/balancer.h"
 #include "cmd/command.h"
 #include "controller/kube/client.h"
+#include "policy/rollout/deployment.h"
 
 namespace ballast::cmd {
 
@@ -25,6 +26,8 @@ class Session {
   std::optional<std::string> try_fetch(kube::Request request);
   boost::json::value get(const kube::Resource& resource, const std::string& name);
   boost::json::array list(const kube::Resource& resource, const std::string& selector = {});
+  /// As the controller sees it; none if there is no such Deployment.
+  std::optional<policy::Deployment> skim_deployment(const std::string& name);
   /// Of every node.
   std::vector<api::Labels> node_labels();
   void create(const kube::Resource& resource, const boost::json::value& object);
@@ -49,9 +52,13 @@ class Session {
 /// Prints a line at once, as the next may be long in coming.
 void announce(const std::string& line);
 
+void warn(const std::string& line);
+
 /// What to wait for while the status is of an earlier spec; empty once it is not.
 std::string await_controller(const api::Balancer& balancer);
-/// Throws std::runtime_error with its message if the Balancer is Stalled.
+/// The reason and the message; empty unless the Balancer is Stalled.
+std::string why_stalled(const api::Balancer& balancer);
+/// Throws std::runtime_error with that.
 void fail_if_stalled(const api::Balancer& balancer);
 
 }  // namespace ballast::cmd

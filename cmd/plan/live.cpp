@@ -81,6 +81,9 @@ class WorkloadsAfterApply final : public controller::Workloads {
     const auto added = inputs_.workloads.find(key);
     return present != nullptr || added == inputs_.workloads.end() ? present : &added->second;
   }
+  std::vector<std::string> copies_of(const controller::WorkloadKey& original) const override {
+    return cluster_.copies_of(original);
+  }
 
  private:
   controller::Workloads& cluster_;

@@ -31,7 +31,7 @@ bool is_incumbent(const BalancerRecord& record, const WorkloadKey& key) {
 bool wants_a_copy_instead(const BalancerRecord& record, const WorkloadRecord& target, const Workload& workload) {
   const api::BalancerSpec& spec = record.balancer.spec;
   const std::size_t index = std::ranges::find(record.workloads, &target) - record.workloads.begin();
-  return index < spec.targets.size() && is_namesake(spec, spec.targets[index], workload);
+  return index < spec.targets.size() && is_namesake(record.balancer, spec.targets[index], workload);
 }
 
 }  // namespace

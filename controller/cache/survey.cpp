@@ -66,7 +66,7 @@ std::optional<Survey> survey(BalancerRecord& record, Ownership& ownership, const
   }
   for (WorkloadRecord* target : record.workloads) {
     const api::BalancerSpec& spec = record.balancer.spec;
-    const Reading reading = screen(spec, spec.targets[result.views.size()], workloads.read(*target->key));
+    const Reading reading = screen(record.balancer, spec.targets[result.views.size()], workloads.read(*target->key));
     result.fresh &= reading.fresh;
     if (reading.presence == Presence::kUnread) {
       return std::nullopt;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/balancer.h"
 #include "policy/rollout/deployment.h"
@@ -90,6 +91,8 @@ class Workloads {
   virtual Reading read(const WorkloadKey& key) const = 0;
   /// A workload that need not be tracked, if a watch shows it. Good until the cache next changes.
   virtual const Workload* watched(const WorkloadKey& /*key*/) const { return nullptr; }
+  /// The Deployments that a watch shows to be labelled as copies of this one, by name.
+  virtual std::vector<std::string> copies_of(const WorkloadKey& /*original*/) const { return {}; }
   /// An HPA that is known to scale it, which may be a Balancer. Good until the cache next changes.
   virtual const Autoscaler* autoscaler_of(const WorkloadKey& /*key*/) const { return nullptr; }
 };

@@ -22,6 +22,8 @@ struct CopyWrite {
   /// The copy that keeps the template to make it from, if that is not the original's present one.
   std::optional<Seen> source;
   api::Copy changes;
+  /// See Stamp::balancer.
+  std::string balancer;
 };
 
 /// Makes, updates and deletes copies. `done` is called as a Handler calls it.

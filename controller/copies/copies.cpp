@@ -35,8 +35,11 @@ std::pair<std::string_view, std::string> describe(const CopyWrite& write, const 
       return {"CopyMade", fmt::format("Made {} at version {}", copy, to_string(write.step.version))};
     case Step::kUpdate:
       return {"Released", fmt::format("Gave {} version {}", copy, to_string(write.step.version))};
+    case Step::kEase:
+      return {"RolloutEased", fmt::format("Gave {} a maxUnavailable of {}, since it has no room for a new pod", copy,
+                                          write.step.unavailable)};
     case Step::kOwn:
-      return {"CopyOwned", fmt::format("Gave {} back to Deployment/{}", copy, write.original.key.name)};
+      return {"CopyOwned", fmt::format("Took {} back as a copy of Deployment/{}", copy, write.original.key.name)};
     case Step::kDelete:
       break;
   }
@@ -59,6 +62,24 @@ void on_result(Attempts& attempts, const WriteResult& result, Time now) {
   }
 }
 
+policy::Release release_of(const api::BalancerSpec& spec, const Cast& cast) {
+  policy::Release release{.members = cast.members,
+                          .rollout = spec.strategy.rollout,
+                          .replicas = policy::largest_worth(spec).covering(policy::needed_by(spec)),
+                          .paused = spec.paused};
+  if (spec.policy.fallback) {
+    release.startup_timeout = spec.policy.fallback->startup_timeout;
+  }
+  return release;
+}
+
+void make_way(const policy::ReleasePlan& plan, const api::BalancerSpec& spec, const Cast& cast, policy::Rules& rules) {
+  rules.replicas = (rules.replicas - policy::largest_worth(spec).of(plan.lent)).at_least_none();
+  if (plan.empties_original) {
+    rules.limits[*cast.parts[policy::kOriginal].target].cap(0);
+  }
+}
+
 }  // namespace
 
 void Copies::release(const ReleasePass& pass) {
@@ -68,12 +89,8 @@ void Copies::release(const ReleasePass& pass) {
   const Cast cast = cast_of(pass, workloads_);
   ReleaseRecord& record = records_[pass.record.id];
   align(record, pass, cast);
-  const policy::ReleasePlan plan =
-      policy::plan_release({.members = cast.members,
-                            .rollout = pass.spec.strategy.rollout,
-                            .replicas = policy::largest_worth(pass.spec).covering(policy::needed_by(pass.spec)),
-                            .paused = pass.spec.paused},
-                           record.memory, pass.clock);
+  const policy::ReleasePlan plan = policy::plan_release(release_of(pass.spec, cast), record.memory, pass.clock);
+  make_way(plan, pass.spec, cast, pass.assessment.demand.rules);
   report(pass, cast, record, plan);
   for (std::size_t i = 0; i < pass.survey.notes.size(); ++i) {
     const Autoscaler* autoscaler = workloads_.autoscaler_of(*pass.record.workloads[i]->key);
@@ -81,9 +98,10 @@ void Copies::release(const ReleasePass& pass) {
   }
   for (std::size_t i = 0; i < cast.parts.size(); ++i) {
     if (const std::optional<std::size_t> target = cast.parts[i].target) {
-      // The release does not wait for an excused copy, so this alone tells that its old pods still serve.
+      // An excused rollout halts nothing, so it needs a person only once it alone is left.
       bool& stalled = pass.survey.notes[*target].rollout_stalled;
-      stalled = stalled && record.memory.tracks[i].standing == policy::Standing::kExcused &&
+      stalled = stalled && plan.hold == policy::Hold::kOldPods &&
+                record.memory.tracks[i].standing == policy::Standing::kExcused &&
                 cast.members[i].deployment->available > 0;
       policy::bar_substitutes(record.memory.tracks[i], pass.assessment.seen[*target],
                               pass.assessment.demand.estimates[*target]);
@@ -100,7 +118,8 @@ void Copies::release(const ReleasePass& pass) {
           .copy = seen_of(pass, cast.parts[step.member]),
           .original = seen_of(pass, cast.parts[policy::kOriginal]),
           .source = kept ? std::optional(seen_of(pass, cast.parts[step.source])) : std::nullopt,
-          .changes = *target.copy},
+          .changes = *target.copy,
+          .balancer = pass.record.balancer.metadata.uid},
          target.name);
   }
 }
@@ -150,7 +169,7 @@ bool Copies::drop_retired(BalancerRecord& record) {
     const Attempts* attempts = find(record.id, targets[i].workload.name);
     const bool being_made = attempts != nullptr && attempts->in_flight;
     if ((reading.presence == Presence::kMissing && !being_made) || (owner != nullptr && owner != &record) ||
-        (reading.workload != nullptr && is_namesake(record.balancer.spec, targets[i], *reading.workload))) {
+        (reading.workload != nullptr && is_namesake(record.balancer, targets[i], *reading.workload))) {
       targets.erase(targets.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }

@@ -112,6 +112,15 @@ class Reporter {
     return halted.fitness.out_of_room ? "its new pods cannot be scheduled" : "its new pods have not become available";
   }
 
+  std::string how_it_rolls(std::size_t member) const {
+    if (member == kOriginal && plan_.empties_original) {
+      return "its new pods cannot be scheduled, so the copies take over from its old ones";
+    }
+    return member == kOriginal && plan_.lent > 0
+               ? fmt::format("it is rolling the template out, and the service runs {} fewer to make room", plan_.lent)
+               : "it is rolling the template out";
+  }
+
   Summary summary() const {
     for (std::size_t i = kOriginal + 1; i < cast_.parts.size(); ++i) {
       if (const Attempts* failure = failure_of(i); failure != nullptr && failure->step.kind != policy::Step::kMake) {
@@ -130,10 +139,14 @@ class Reporter {
         const std::string& why = pass_.survey.notes[index(member)].message;
         return {state::kProgressing, about(member, why.empty() ? "it is being deleted" : why)};
       }
+      case Hold::kOldPods:
+        return {state::kProgressing, about(member, "it has the template, but old pods still serve in it")};
+      case Hold::kLoan:
+        return {state::kProgressing, about(member, "the replicas that made room for it are coming back")};
       case Hold::kRoom:
         return {state::kProgressing, about(member, "its pods are waiting for room, and still have time")};
       case Hold::kRollout:
-        return {state::kProgressing, about(member, "it is rolling the template out")};
+        return {state::kProgressing, about(member, how_it_rolls(member))};
       case Hold::kFailing:
         return {state::kProgressing, about(member, "it has rolled the template out, but its pods are failing")};
       case Hold::kRest:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "controller/cache/labels.h"
+#include "policy/rollout/original.h"
 
 namespace ballast::controller {
 namespace {
@@ -77,8 +78,13 @@ Match Evacuations::match(const EvacuationRecord& record, const api::Balancer& ba
   if (api::has_errors(evacuation.problems)) {
     return matched_before() ? Match::kYes : Match::kNo;
   }
-  const Match found =
-      policy::concerns(evacuation.spec, balancer) ? policy::match(evacuation.spec.targets, labels) : Match::kNo;
+  if (!policy::concerns(evacuation.spec, balancer)) {
+    return Match::kNo;
+  }
+  const Match found = policy::match(evacuation.spec.targets, labels);
+  if (found == Match::kNo && policy::may_share_nodes(evacuation.spec.targets, balancer.spec, index, labels)) {
+    return Match::kYes;
+  }
   return found == Match::kUnknown && matched_before() ? Match::kYes : found;
 }
 

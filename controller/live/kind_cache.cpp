@@ -153,6 +153,18 @@ const controller::Workload* KindCache::watched(const api::ObjectKey& key) const 
   return !polling_ && entry != entries_.end() && entry->second.watched ? &*entry->second.watched : nullptr;
 }
 
+std::vector<std::string> KindCache::copies_of(const api::ObjectKey& original) const {
+  std::vector<std::string> names;
+  auto entry = polling_ ? entries_.end() : entries_.lower_bound({.ns = original.ns});
+  for (; entry != entries_.end() && entry->first.ns == original.ns; ++entry) {
+    const std::optional<controller::Workload>& seen = entry->second.watched;
+    if (seen && seen->deployment && seen->deployment->stamp && seen->deployment->stamp->original == original.name) {
+      names.push_back(entry->first.name);
+    }
+  }
+  return names;
+}
+
 SkimmedWorkload KindCache::skim(kube::RawObject object) const {
   return built_in_ ? skim_workload(object, *built_in_) : skim_custom(object);
 }

@@ -29,6 +29,7 @@ class KindCache {
   void untrack(const api::ObjectKey& key);
   controller::Reading read(const api::ObjectKey& key) const;
   const controller::Workload* watched(const api::ObjectKey& key) const;
+  std::vector<std::string> copies_of(const api::ObjectKey& original) const;
   /// Reads a scale again, unless the watch will bring it anyway.
   void refresh(const api::ObjectKey& key);
 

@@ -33,6 +33,11 @@ class WorkloadCache final : public controller::Workloads {
     return kind != kinds_.end() ? kind->second.watched(key.object) : nullptr;
   }
 
+  /// The original must be tracked.
+  std::vector<std::string> copies_of(const controller::WorkloadKey& original) const override {
+    return kinds_.at(original.type).copies_of(original.object);
+  }
+
   /// From now on.
   void watch_autoscalers() {
     if (!autoscalers_) {

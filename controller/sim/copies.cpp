@@ -37,13 +37,24 @@ controller::WriteResult Copies::apply(const controller::CopyWrite& write) {
     cluster_.stamp(copy, {});
     return {};
   }
-  const policy::Stamp stamp{.original = original.spec.key.object.name,
-                            .owner = write.original.uid,
-                            .version = step.version,
-                            .excused = step.excused};
+  const bool is_release = step.kind == Step::kMake || step.kind == Step::kUpdate;
+  policy::Stamp stamp =
+      is_release ? policy::Stamp{.version = step.version, .excused = step.excused} : *copy.state.rollout.stamp;
+  stamp.original = original.spec.key.object.name;
+  stamp.owner = write.original.uid;
+  stamp.balancer = write.balancer;
   // The stamp and the template are one write.
   copy.state.rollout.stamp = stamp;
-  give(copy, original, step.version);
+  if (is_release) {
+    copy.spec.max_surge = original.spec.max_surge;
+    copy.spec.max_unavailable = original.spec.max_unavailable;
+    give(copy, original, step.version);
+  } else if (step.kind == Step::kEase) {
+    copy.spec.max_surge = {};
+    copy.spec.max_unavailable = {.value = step.unavailable};
+    // A new generation, as any change to its spec is.
+    ++copy.state.rollouts;
+  }
   cluster_.stamp(copy, stamp);
   return {};
 }

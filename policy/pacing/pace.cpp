@@ -7,6 +7,7 @@
 #include "policy/evacuation.h"
 #include "policy/pacing/keep.h"
 #include "policy/pacing/shrink.h"
+#include "policy/rollout/original.h"
 
 namespace ballast::policy {
 namespace {
@@ -69,6 +70,7 @@ class Pacer {
     const Units spare_before = spare_ready_;
     std::vector<Range> ranges = ranges_for(situation_, decision_, memory_, clock_);
     keep_evacuated(situation_, decision_, ranges);
+    keep_original(situation_, decision_, ranges);
     // Drained targets get the first call on what may be released, and those whose writes are refused the last on room.
     const auto turn_of = [&](std::size_t i) {
       return situation_.spec.targets[i].is_emptying() ? 0 : (situation_.targets[i].refused ? 2 : 1);

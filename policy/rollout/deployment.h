@@ -25,6 +25,8 @@ struct Stamp {
   /// The original's name, and the UID of the Deployment that owns the copy, if one does.
   std::string original;
   std::string owner;
+  /// The UID of the Balancer that looks after it.
+  std::string balancer;
   /// None while it is half made.
   std::optional<Version> version;
   /// It was given that version with no say in the release.

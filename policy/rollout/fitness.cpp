@@ -11,6 +11,7 @@ Fitness fitness_of(const TargetView& target, const Observation& seen, const Esti
                   .drained = drained,
                   .out_of_room = seen.refused_by_quota ||
                                  (estimate.cause == Cause::kUnschedulable && estimate.state != State::kProbing),
+                  .over_quota = seen.refused_by_quota,
                   .cannot_start = seen.stuck > 0 && seen.cause == Cause::kPending};
   Replicas failing = seen.ready - seen.steady + (seen.cause == Cause::kFailing ? seen.stuck : 0);
   Replicas lost = 0;

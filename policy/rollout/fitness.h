@@ -10,6 +10,7 @@ struct Fitness {
   bool drained = false;
   /// The scheduler or a quota has no room for it.
   bool out_of_room = false;
+  bool over_quota = false;
   /// That may yet pass, as the pods that wait still have time.
   bool awaits_room = false;
   /// A third of its pods, or more, are on nodes that are leaving or lost.

@@ -3,28 +3,16 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-
 #include <set>
 #include <utility>
+
+#include "policy/rollout/room.h"
 
 namespace ballast::policy {
 namespace {
 
-/// What rollouts may add to the pods, and take from those that serve.
-struct Disruption {
-  Replicas surge = 0;
-  Replicas unavailable = 0;
-
-  Disruption(const Deployment& deployment, Replicas size)
-      : surge(std::min(deployment.max_surge.rounded_up(size), size)),
-        unavailable(std::min(std::max<Replicas>(deployment.max_unavailable.rounded_down(size), surge == 0), size)) {}
-
-  void add(const Disruption& more) {
-    surge += more.surge;
-    unavailable += more.unavailable;
-  }
-  bool fits_in(const Disruption& most) const { return surge <= most.surge && unavailable <= most.unavailable; }
-};
+/// How long the copies wait for the replicas that were lent to the original, which count against `maxUnavailable`.
+constexpr std::chrono::minutes kRepayment{2};
 
 class Planner {
  public:
@@ -38,6 +26,7 @@ class Planner {
     } else {
       follow_all();
       spread();
+      unwedge();
       keep_up();
     }
     if (release_.paused) {
@@ -62,6 +51,22 @@ class Planner {
   bool hampered(std::size_t member) const { return fitness(member).hampered(tracks_[member].in_rollout()); }
   bool has_no_say(std::size_t member) const { return hampered(member) || !serves(member); }
   bool proven() const { return std::ranges::any_of(tracks_, &Track::vouches); }
+
+  bool is_out(std::size_t copy) const { return hampered(copy) || (fitness(copy).size > 0 && !serves(copy)); }
+  bool in_doubt(std::size_t copy) const { return outdated(copy) || tracks_[copy].in_rollout(); }
+  bool is_sound(std::size_t copy) const {
+    return tracks_[copy].standing == Standing::kCurrent && serves(copy) && !fitness(copy).failing;
+  }
+  /// It was excused, and has yet to replace its pods.
+  bool lags(std::size_t member) const {
+    return tracks_[member].standing == Standing::kExcused && !outdated(member) &&
+           (deployment(member).has_old_pods || !deployment(member).observed);
+  }
+  /// The original's spread constraints count the copies' pods, so its new pod may fit only a zone that is out.
+  bool is_shut_out() const {
+    const Fitness& original = fitness(kOriginal);
+    return original.out_of_room && !original.over_quota && !original.failing && any_copy(&Planner::is_out);
+  }
 
   template <typename Test>
   bool any_copy(Test test) const {
@@ -114,7 +119,10 @@ class Planner {
       // An original that is at rest when it is first seen is in no release.
       const bool at_rest = member == kOriginal && !track.version && !spreading && seen.observed && !seen.has_old_pods;
       const Standing standing = excused ? Standing::kExcused : Standing::kUpdating;
-      track = {.version = version(member), .standing = at_rest ? Standing::kCurrent : standing};
+      // A template that supersedes another needs the room that was lent for that.
+      track = {.version = version(member),
+               .standing = at_rest ? Standing::kCurrent : standing,
+               .leeway = member == kOriginal ? track.leeway : 0};
     } else if (begins) {
       // After a restart, or an edit of a copy, those that have the original's new template still answer for it.
       const bool vouches = track.standing == Standing::kCurrent && !excused && fitness(member).size > 0 &&
@@ -122,7 +130,20 @@ class Planner {
       track.vouched_at = vouches ? std::min(track.vouched_at, clock_.now()) : api::kNever;
       track.sent = track.sent == wanted(member) ? track.sent : std::nullopt;
     }
+    track.crowded_since = fitness(member).out_of_room ? std::min(track.crowded_since, clock_.now()) : api::kNever;
+    if (member == kOriginal) {
+      excuse_if_shut_out(track);
+    }
     follow(track, seen, fitness(member), spreading, clock_);
+  }
+
+  /// Should the template be to blame after all, it halts at the copy that is the canary instead.
+  void excuse_if_shut_out(Track& track) {
+    const std::optional<api::Duration>& timeout = release_.startup_timeout;
+    if (track.standing == Standing::kUpdating && is_shut_out() &&
+        (deployment(kOriginal).stalled || (timeout && clock_.has_passed(track.crowded_since + *timeout)))) {
+      track.standing = Standing::kExcused;
+    }
   }
 
   /// An excused rollout is waited for only while it disturbs pods that serve and nothing is seen to be in its way.
@@ -168,6 +189,9 @@ class Planner {
     if (under_way(kOriginal)) {
       return hold(Hold::kRollout, kOriginal);
     }
+    if (awaits_repayment()) {
+      return hold(Hold::kLoan, kOriginal);
+    }
     bool stopped = false;
     for (const std::size_t copy : copies_) {
       stopped |= objects(copy);
@@ -189,6 +213,33 @@ class Planner {
     }
   }
 
+  bool awaits_repayment() {
+    if (tracks_[kOriginal].standing != Standing::kCurrent || memory_.lent_at == api::kNever) {
+      return false;
+    }
+    if (unavailable_in(release_) == 0 || clock_.has_passed(memory_.lent_at + kRepayment)) {
+      memory_.lent_at = api::kNever;
+    }
+    return memory_.lent_at != api::kNever;
+  }
+
+  /// Helps those along that have the template and no room for a pod of it.
+  void unwedge() {
+    const bool tried = !any_copy(&Planner::in_doubt) && any_copy(&Planner::is_sound) && !deployment(kOriginal).paused;
+    plan_.empties_original =
+        tried && lags(kOriginal) && (fitness(kOriginal).size == 0 || (serves(kOriginal) && is_shut_out()));
+    make_room(release_, copies_, /*may_borrow=*/plan_.empties_original || !is_shut_out(), memory_, clock_, plan_);
+    memory_.lent_at = plan_.lent > 0 ? clock_.now() : memory_.lent_at;
+    if (lags(kOriginal) && serves(kOriginal)) {
+      hold(plan_.empties_original ? Hold::kRollout : Hold::kOldPods, kOriginal);
+    }
+    for (const std::size_t copy : copies_) {
+      if (lags(copy) && serves(copy)) {
+        hold(Hold::kOldPods, copy);
+      }
+    }
+  }
+
   /// It is part-way through a template that has been superseded, or its own no longer starts. While the new one is
   /// failing elsewhere, that is reason enough only if the copy has nothing to lose.
   bool cannot_wait(std::size_t copy, bool stopped) const {
@@ -200,7 +251,7 @@ class Planner {
   std::vector<std::size_t> next_in_line() {
     std::vector<std::size_t> with_a_say;
     std::vector<std::size_t> others;
-    bool in_doubt = false;
+    bool on_trial = false;
     for (const std::size_t copy : copies_) {
       const Track& track = tracks_[copy];
       if (track.sent) {
@@ -208,9 +259,9 @@ class Planner {
       } else if (outdated(copy)) {
         (has_no_say(copy) ? others : with_a_say).push_back(copy);
       }
-      in_doubt |= track.sent ? !track.sent_excused : track.standing == Standing::kUpdating;
+      on_trial |= track.sent ? !track.sent_excused : track.standing == Standing::kUpdating;
     }
-    if (in_doubt || !with_a_say.empty() || others.empty()) {
+    if (on_trial || !with_a_say.empty() || others.empty()) {
       return with_a_say;
     }
     const auto resting = std::ranges::find_if(copies_, [this](std::size_t copy) { return rests(copy); });
@@ -239,7 +290,7 @@ class Planner {
     for (const std::size_t copy : copies_) {
       groups.insert(members_[copy].group);
       if (under_way(copy)) {
-        const Disruption own(deployment(copy), fitness(copy).size);
+        const Disruption own = disruption_of(release_, memory_, copy);
         if (const auto [entry, fresh] = busy.try_emplace(members_[copy].group, own); !fresh) {
           entry->second.add(own);
         }
@@ -251,7 +302,7 @@ class Planner {
     // A copy that has gone out of turn does not take its group along.
     bool overtakes = false;
     for (const std::size_t copy : line) {
-      Disruption with_it(deployment(copy), fitness(copy).size);
+      Disruption with_it = disruption_of(release_, memory_, copy);
       const auto group = busy.find(members_[copy].group);
       if (group != busy.end()) {
         with_it.add(group->second);

@@ -33,6 +33,8 @@ struct Release {
   api::Rollout rollout;
   /// The service's total, against which the original's `maxSurge` and `maxUnavailable` are read.
   Replicas replicas = 0;
+  /// How long a pod may wait for a node; none without a `fallback`.
+  std::optional<api::Duration> startup_timeout;
   /// Whether the Balancer is.
   bool paused = false;
 };
@@ -42,10 +44,12 @@ struct ReleaseMemory {
   std::vector<Track> tracks;
   /// The version that each should have had at the last pass.
   std::vector<Version> wanted;
+  /// When the original last borrowed room.
+  Time lent_at = api::kNever;
 };
 
 struct Step {
-  enum Kind : std::uint8_t { kMake, kUpdate, kOwn, kDelete };
+  enum Kind : std::uint8_t { kMake, kUpdate, kEase, kOwn, kDelete };
 
   Kind kind = kMake;
   std::size_t member = 0;
@@ -53,6 +57,8 @@ struct Step {
   bool excused = false;
   /// The member whose template it is made from.
   std::size_t source = kOriginal;
+  /// The `maxUnavailable` that kEase gives it, until its next template.
+  Replicas unavailable = 0;
 
   bool operator==(const Step&) const = default;
 };
@@ -63,6 +69,10 @@ enum class Hold : std::uint8_t {
   kNone,
   kMissing,
   kOutOfReach,
+  /// It is excused, and old pods still serve in it.
+  kOldPods,
+  /// The replicas that made room for the original are on their way back.
+  kLoan,
   /// It has pods that wait for a node, and may or may not turn out to have room.
   kRoom,
   kRollout,
@@ -79,6 +89,10 @@ struct ReleasePlan {
   std::vector<Step> steps;
   Hold hold = Hold::kNone;
   std::size_t held_by = kOriginal;
+  /// The service runs this many replicas fewer, to make room for the original's new pod.
+  Replicas lent = 0;
+  /// The original's replicas go to the copies, since it cannot replace them itself.
+  bool empties_original = false;
 };
 
 ReleasePlan plan_release(const Release& release, ReleaseMemory& memory, Clock& clock);

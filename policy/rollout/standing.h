@@ -11,7 +11,7 @@
 //   from                      to        when
 //   any                       Updating  it gets a template
 //   any                       Excused   it gets one while it is hampered or serves nothing
-//   Updating                  Excused   its nodes are going
+//   Updating                  Excused   its nodes are going, or it is the original and is shut out
 //   Updating                  Halted    it stalls, is stuck, or is emptied while it fails
 //   Current                   Halted    it is stuck, having vouched for a release that is not over
 //   Updating, Excused         Current   it has rolled the template out
@@ -32,6 +32,10 @@ struct Track {
   Time vouched_at = api::kNever;
   Time stalled_since = api::kNever;
   Time hampered_since = api::kNever;
+  /// Since when it has had no room, with its present template.
+  Time crowded_since = api::kNever;
+  /// The `maxUnavailable` that a copy is given for want of room, or the replicas that the original borrows.
+  Replicas leeway = 0;
   /// As last seen, and as last seen with pods.
   bool was_hampered = false;
   bool was_failing = false;

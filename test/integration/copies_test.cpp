@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 #include <boost/json/serialize.hpp>
 
-#include "test/integration/harness/harness.h"
+#include "test/integration/harness/nodes.h"
+#include "test/integration/harness/release.h"
 
 namespace ballast::test {
 namespace {
@@ -30,9 +31,22 @@ Json balancer_of(const std::string& spec = with_copies(copy_in("a"))) {
   return merged(balancer({.replicas = 5, .priority = true}), spec);
 }
 
+Outcome run_ballast(const Cluster& cluster, const Strings& arguments, const std::string& input = {}) {
+  return run(concat(concat({ballast_binary()}, arguments),
+                    {"--kubeconfig", cluster.plane().kubeconfig(), "-n", cluster.name_space()}),
+             {.input = input});
+}
+
 class Copies : public ClusterTest {
  protected:
   void create_original(std::string_view changes = "{}") { create(merged(deployment("web", 5), changes)); }
+  Outcome adopt(const std::string& zones) {
+    return ballast({"adopt", "deployment/web", "--by=zone=" + zones, "--apply", "--timeout=2m"});
+  }
+  void create_quota(const std::string& hard) {
+    create(yaml("{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {" + hard + "}}}"));
+    AWAIT(!at(get({"", "v1", "resourcequotas"}, "quota"), "/status/used").is_null());
+  }
   void start(const std::string& spec = with_copies(copy_in("a"))) {
     create_original();
     create(balancer_of(spec));
@@ -41,9 +55,7 @@ class Copies : public ClusterTest {
     ASSERT_EQ(sizes(), "1/2/2");
   }
   Outcome ballast(const Strings& arguments, const std::string& input = {}) {
-    return run(
-        concat(concat({ballast_binary()}, arguments), {"--kubeconfig", plane().kubeconfig(), "-n", name_space()}),
-        {.input = input});
+    return run_ballast(*this, arguments, input);
   }
   std::string stalled() {
     const Json found = condition("Stalled");
@@ -176,7 +188,6 @@ TEST_F(Copies, APatchThatTheServerRefusesChangesNothing) {
 TEST_F(Copies, ANamesakeIsNeverTouchedAndStaysWithItsOwnBalancer) {
   create_original();
   create(deployment("web-a", 3));
-  AWAIT_EQ(ready(), 8);
   create(balancer_of());
   start_daemon();
   AWAIT(stalled().starts_with("NameTaken: a (Deployment/web-a)")) << stalled();
@@ -190,8 +201,10 @@ TEST_F(Copies, ANamesakeIsNeverTouchedAndStaysWithItsOwnBalancer) {
 }
 
 TEST_F(Copies, AMissingPermissionAndARecreateStrategyAreNamed) {
+  // Its pods are still starting, so no floor keeps them.
+  set_zone("web", {.start_delay = 1h});
   create_original("spec: {strategy: {type: Recreate}}");
-  AWAIT_EQ(ready(), 5);
+  Recorder recorder(*this);
   create(balancer_of());
   start_daemon({.kubeconfig = account("ballast", R"(
 - {apiGroups: [balancer.x-k8s.io, ""], resources: ["*"], verbs: ["*"]}
@@ -201,7 +214,8 @@ TEST_F(Copies, AMissingPermissionAndARecreateStrategyAreNamed) {
   AWAIT(contains(stalled(), "CopyRefused") && contains(stalled(), "its strategy is Recreate")) << stalled();
   patch(kDeployments, "web", "spec: {strategy: {type: RollingUpdate}}");
   AWAIT(contains(stalled(), "CopyRefused") && contains(stalled(), "copies.enabled=true")) << stalled();
-  EXPECT_EQ(sizes(), "5");
+  EXPECT_EQ(recorder.writes(), "");
+  set_zone("web", {});
   EXPECT_EQ(ballast({"eject", "web", "--timeout=2m"}).exit_code, 0);
   EXPECT_EQ(sizes(), "5");
 }
@@ -234,19 +248,129 @@ TEST_F(Copies, AdoptRefusesWhileAToolManagesTheReplicasOrTheHpa) {
   EXPECT_EQ(at(yaml(plan.out), "/0/placement"), yaml("{original: 1, a: 2, b: 2}")) << plan.err;
 }
 
-TEST_F(Copies, AdoptingAgainKeepsTheTotal) {
-  const Strings adopt{"adopt", "deployment/web", "--apply", "--timeout=2m"};
-  create_original("spec: {strategy: {rollingUpdate: {maxUnavailable: 1}}}");
+TEST_F(Copies, AdoptingAgainKeepsTheTotalAndRetiresWhatIsLeftOver) {
+  create_original();
   start_daemon();
-  const Outcome first = ballast(concat(adopt, {"--by=zone=a,b"}));
+  const Outcome first = adopt("a,b");
   ASSERT_EQ(first.exit_code, 0) << first.err;
-  EXPECT_TRUE(contains(first.err, "raise its minReplicas")) << first.err;
   remove(kBalancers, "web");
   Recorder recorder(*this);
-  EXPECT_TRUE(contains(ballast(concat(adopt, {"--by=zone=a,c"})).err, "web-b is a copy from an earlier adoption"));
-  EXPECT_EQ(ballast(concat(adopt, {"--by=zone=a,b"})).exit_code, 0);
+  EXPECT_EQ(adopt("a,b").exit_code, 0);
   EXPECT_EQ(sizes(), "1/2/2");
   EXPECT_EQ(recorder.writes(), "");
+
+  remove(kBalancers, "web");
+  const Outcome other = adopt("a,c");
+  ASSERT_EQ(other.exit_code, 0) << other.err;
+  AWAIT(get(kDeployments, "web-b").is_null());
+  EXPECT_EQ(sizes(), "1/2/2");
+  // The last copies are known for its own, though an earlier Balancer made one of them.
+  patch(kBalancers, "web",
+        "spec: {targets: [" + kOriginal + "], policy: {policyName: priority, groupBy: null, proportions: null, " +
+            "priorities: {targetOrder: [original]}}}");
+  AWAIT_EQ(sizes(), "5");
+  EXPECT_EQ(recorder.lowest_ready(), 5);
+}
+
+TEST_F(Copies, AnAdoptionThatStallsIsUndoneAndLeavesTheHpaAlone) {
+  create_original();
+  kubectl({"autoscale", "deployment", "web", "--min=5", "--max=5"});
+  AWAIT_EQ(ready(), 5);
+  ASSERT_NO_FATAL_FAILURE(create_quota("count/deployments.apps: 2"));
+  Recorder recorder(*this);
+  start_daemon();
+  const Outcome stalled = adopt("nowhere,elsewhere");
+  EXPECT_EQ(stalled.exit_code, 1);
+  EXPECT_TRUE(contains(stalled.err, "CopyRefused") && contains(stalled.err, "quota")) << stalled.err;
+  EXPECT_FALSE(contains(stalled.out, "now scales")) << stalled.out;
+  EXPECT_EQ(kubectl({"get", "hpa", "web", "-o=jsonpath={.spec.scaleTargetRef.kind}"}), "Deployment");
+  EXPECT_TRUE(list(kBalancers).empty());
+  EXPECT_EQ(sizes(), "5");
+  EXPECT_EQ(recorder.lowest_ready(), 5);
+  EXPECT_TRUE(contains(stalled.err, R"(no node has the label "zone=nowhere")")) << stalled.err;
+}
+
+TEST_F(Copies, EjectNamesASpecThatOnlyTheControllerCanSeeIsBad) {
+  create_original();
+  start_daemon();
+  ASSERT_EQ(adopt("a,b").exit_code, 0);
+  patch(kBalancers, "web", "spec: {policy: {groupBy: rack}}");
+  const Outcome refused = ballast({"eject", "web", "--timeout=30s"});
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_TRUE(contains(refused.err, "mend the Balancer first: InvalidSpec") && contains(refused.err, "rack"))
+      << refused.err;
+}
+
+TEST_F(Copies, EjectCountsInUnitsAndHandsNoHpaATotalOfThem) {
+  std::string spec = with_copies(copy_in("a"));
+  spec.replace(spec.find("standby"), 0, "units: 2, ");
+  create_original();
+  create(balancer_of(spec));
+  start_daemon();
+  ASSERT_TRUE(balanced());
+  kubectl({"autoscale", "balancer", "web", "--min=5", "--max=5"});
+  EXPECT_TRUE(contains(ballast({"eject", "web", "--timeout=30s"}).err, "delete the HPA"));
+  kubectl({"delete", "hpa", "web"});
+  EXPECT_EQ(ballast({"eject", "web", "--timeout=1m"}).exit_code, 0);
+  EXPECT_EQ(sizes(), "3");
+}
+
+TEST_F(Copies, HelmFailsOnABadReleaseThoughTheStrategyLetsAReplicaBeUnavailable) {
+  const ScratchDir chart;
+  std::filesystem::create_directory(chart.path() / "templates");
+  chart.write("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+  const auto render = [&](const std::string& health) {
+    chart.write("templates/web.yaml",
+                boost::json::serialize(merged(deployment("web"),
+                                              "spec: {replicas: null, strategy: {rollingUpdate: {maxUnavailable: 1}}, "
+                                              "template: {metadata: {annotations: {played-kubelet/health: " +
+                                                  health + "}}}}")));
+  };
+  const Release application{*this, name_space(), "web"};
+  render("ready");
+  ASSERT_EQ(application.helm("install", {chart.path()}).exit_code, 0);
+  kubectl({"scale", "deployment/web", "--replicas=6"});
+  start_daemon();
+  ASSERT_EQ(adopt("a,b").exit_code, 0);
+  render("crash-loop");
+  const Outcome upgraded = application.helm("upgrade", {chart.path(), "--wait", "--timeout=5s"});
+  EXPECT_TRUE(contains(upgraded.err, "deadline exceeded")) << upgraded.out << upgraded.err;
+  EXPECT_EQ(sizes(), "2/2/2");
+  EXPECT_GE(ready(), 5);
+}
+
+TEST_F(Copies, RollUnderAFullQuotaWithinTheDefaultStrategy) {
+  create_original("spec: {replicas: 1}");
+  start_daemon();
+  ASSERT_EQ(adopt("a,b,c,d,e,f").exit_code, 0);
+  patch(kBalancers, "web", "spec: {replicas: 12}");
+  ASSERT_TRUE(balanced());
+  ASSERT_NO_FATAL_FAILURE(create_quota("pods: 12"));
+  Recorder recorder(*this);
+  patch(kDeployments, "web", "spec: {template: {metadata: {annotations: {played-kubelet/health: crash-loop}}}}");
+  AWAIT_EQ(recorder.pods_made(), 1);
+  HOLDS_EQ(recorder.pods_made(), 1, 2s);
+  EXPECT_EQ(recorder.lowest_ready(), 11);
+
+  patch(kDeployments, "web", "spec: {template: {metadata: {annotations: null}, spec: {hostname: v2}}}");
+  const Outcome released = ballast({"rollout", "status", "web", "--timeout=4m"});
+  ASSERT_EQ(released.exit_code, 0) << released.out << released.err;
+  AWAIT_EQ(ready(), 12);
+  EXPECT_TRUE(std::ranges::all_of(list(kPods), [](const Json& pod) { return text_at(pod, "/spec/hostname") == "v2"; }));
+  EXPECT_GE(recorder.lowest_ready(), 9);
+  EXPECT_EQ(sizes(), "1/2/2/2/2/2/1");
+}
+
+TEST_F(Copies, AStatusThatNamesAnothersCopyHasNothingDeleted) {
+  ASSERT_NO_FATAL_FAILURE(start());
+  // As a Balancer that has been deleted leaves it.
+  create(merged(deployment("web-other-a", 0), "metadata: {labels: {balancer.x-k8s.io/copy-of: other}}"));
+  daemon().stop();
+  kubectl({"patch", "balancer", "web", "--subresource=status", "--type=json", "-p",
+           R"([{"op": "add", "path": "/status/release/copies/-", "value": {"deployment": "web-other-a"}}])"});
+  start_daemon();
+  AWAIT_EQ(items_at(get(kBalancers, "web"), "/status/release/copies").size(), 2U);
+  EXPECT_FALSE(get(kDeployments, "web-other-a").is_null());
 }
 
 TEST_F(Copies, WhoeverMayWriteOnlyBalancersCanStartNoPodOfTheirOwn) {
@@ -309,6 +433,21 @@ TEST_F(Copies, AStalledRolloutShowsInTargetsThatAreNoCopies) {
   EXPECT_EQ(ready(), 4);
   kubectl({"rollout", "undo", "deployment/a", "deployment/b"});
   EXPECT_TRUE(balanced());
+}
+
+using CopiesOnNodes = NodeTest;
+
+TEST_F(CopiesOnNodes, ACordonDoesNotExcuseAFailingRelease) {
+  add_nodes({"web", "a", "b"}, 1);
+  create(merged(deployment("web", 5), "spec: {progressDeadlineSeconds: 20}"));
+  start_daemon();
+  ASSERT_EQ(run_ballast(*this, {"adopt", "web", "--by=zone=a,b", "--apply", "--timeout=2m"}).exit_code, 0);
+  patch(kDeployments, "web", "spec: {template: {metadata: {annotations: {played-kubelet/health: crash-loop}}}}");
+  AWAIT(contains(kubectl({"get", "pods"}), "CrashLoopBackOff"));
+  kubectl({"cordon", "web-1"});
+  const Outcome halted = run_ballast(*this, {"rollout", "status", "web", "--timeout=2m"});
+  EXPECT_TRUE(contains(halted.err, "ReleaseHalted: original (Deployment/web)")) << halted.out << halted.err;
+  EXPECT_FALSE(contains(events(), "Released")) << events();
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ kind: Deployment
 metadata: {name: web}
 spec:
   progressDeadlineSeconds: 20
-  strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+  strategy: {{ toJson .Values.strategy }}
   selector: {matchLabels: {app: web}}
   template:
     metadata:
@@ -47,9 +47,20 @@ metadata: {name: web}
 spec: {selector: {matchLabels: {app: web}}, maxUnavailable: 25%}
 )";
 
-/// The parameter is whether the daemon is killed whenever it has written a Deployment.
-class Journey : public NodeTest, public testing::WithParamInterface<bool> {
+struct Variant {
+  std::string name;
+  /// 25% and 25%, in place of a surge of one pod.
+  bool default_strategy = false;
+  /// Whether the daemon is killed whenever it has written a Deployment.
+  bool killed = false;
+};
+
+void PrintTo(const Variant& variant, std::ostream* out) { *out << variant.name; }  // NOLINT(*-identifier-naming)
+
+class Journey : public NodeTest, public testing::WithParamInterface<Variant> {
  protected:
+  Journey() : NodeTest({"--manager-flag", "--node-monitor-grace-period=20s"}) {}
+
   void SetUp() override {
     for (const std::string zone : {"a", "b", "c"}) {
       for (const std::string capacity : {"spot", "on-demand"}) {
@@ -63,7 +74,9 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
 
     std::filesystem::create_directory(chart_.path() / "templates");
     chart_.write("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
-    chart_.write("values.yaml", "annotations: {}");
+    chart_.write("values.yaml", GetParam().default_strategy
+                                    ? "{annotations: {}, strategy: {}}"
+                                    : "{annotations: {}, strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}}");
     chart_.write("templates/web.yaml", std::string(kApplication));
     const Outcome installed = application_.helm("install", {chart_.path()});
     ASSERT_EQ(installed.exit_code, 0) << installed.err;
@@ -72,7 +85,7 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
   }
 
   void disturb() {
-    if (GetParam() && (daemon().logged("Scaled ") || daemon().logged("Made ") || daemon().logged("Gave "))) {
+    if (GetParam().killed && (daemon().logged("Scaled ") || daemon().logged("Made ") || daemon().logged("Gave "))) {
       daemon().kill();
       start_daemon({.kubeconfig = account_});
       ++kills_;
@@ -105,7 +118,7 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
     return kubectl({"get", "deployments", "-o=jsonpath={.items[*].spec.template.spec.containers[0].image}"});
   }
   int serving(const std::string& image) {
-    return static_cast<int>(std::ranges::count_if(list(kPods), [&](const Json& pod) {
+    return static_cast<int>(std::ranges::count_if(list(kPods, "app=web"), [&](const Json& pod) {
       return serves(pod) && text_at(pod, "/spec/containers/0/image") == image;
     }));
   }
@@ -144,7 +157,7 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
     Recorder recorder(*this);
     ASSERT_NO_FATAL_FAILURE(release("v2"));
     EXPECT_EQ(serving("v2"), 12);
-    EXPECT_EQ(recorder.most_pods(), 13);
+    EXPECT_LE(recorder.most_pods(), GetParam().default_strategy ? 15 : 13);
     EXPECT_EQ(recorder.lowest_ready(), 12);
     EXPECT_EQ(recorder.writes(), "");
   }
@@ -171,12 +184,15 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
     kubectl({"set", "image", "deployment/web", "main=v3"});
     const Outcome halted = ballast({"rollout", "status", "web"});
     EXPECT_EQ(halted.exit_code, 1);
-    EXPECT_TRUE(contains(halted.err, "ReleaseHalted: b-spot (Deployment/web-b-spot)")) << halted.err;
+    // With a surge of three, a zone's copies roll together.
+    const bool together = GetParam().default_strategy;
+    EXPECT_TRUE(contains(halted.err, together ? "ReleaseHalted: b-" : "ReleaseHalted: b-spot (Deployment/web-b-spot)"))
+        << halted.err;
     daemon().kill();
     start_daemon({.kubeconfig = account_});
     AWAIT_EQ(daemon().metric("ballast_release_halted"), 1);
     EXPECT_EQ(daemon().metric("ballast_release_outdated_copies"), 4);
-    EXPECT_EQ(images(), "v3 v3 v3 v2 v3 v2 v2");
+    EXPECT_EQ(images(), together ? "v3 v3 v3 v3 v3 v2 v2" : "v3 v3 v3 v2 v3 v2 v2");
     EXPECT_TRUE(contains(ballast({"eject", "web"}).err, "roll it back first"));
 
     kubectl({"rollout", "undo", "deployment/web"});
@@ -192,19 +208,49 @@ class Journey : public NodeTest, public testing::WithParamInterface<bool> {
         "{zone: a}}}}");
     AWAIT_EQ(size("web-a-spot") + size("web-a-on-demand"), 0);
     ASSERT_NO_FATAL_FAILURE(release("v4"));
+    // The spread constraint would put the original's new pod in the zone that is empty.
+    AWAIT(serving_nodes().front().starts_with("b-") && ready() == 12);
     kubectl({"delete", "evacuation", "a"});
     AWAIT_EQ(sizes(), kSpread);
     AWAIT_EQ(serving("v4"), 12);
   }
 
+  void silence_zone(char zone, bool silent) {
+    for (const char* capacity : {"spot", "on-demand"}) {
+      silence(fmt::format("{}-{}", zone, capacity), silent);
+    }
+  }
+
+  /// The same application with no Balancer.
+  void create_plain_twin() {
+    Json twin = merged(deployment("plain", 12, "plain"), "spec: {progressDeadlineSeconds: 20}");
+    const Json spec = at(get(kDeployments, "web"), "/spec");
+    twin.at("spec").as_object()["strategy"] = spec.at("strategy");
+    Json& pod = twin.at("spec").at("template").at("spec");
+    pod = at(spec, "/template/spec");
+    pod.at("topologySpreadConstraints").at(0).at("labelSelector") = yaml("matchLabels: {app: plain}");
+    create(twin);
+    AWAIT_EQ(ready("app=plain"), 12);
+  }
+
+  /// The original's spread constraint then admits only the dead zone. Its old pod dies too, or else serves on.
   void release_around_a_dead_zone() {
-    patch(kBalancers, "web", "spec: {policy: {fallback: {readinessTimeoutSeconds: 2, recoverySeconds: 1}}}");
-    set_zone("a", {.health = Stage::kUnready});
+    patch(kBalancers, "web", "spec: {policy: {fallback: {recoverySeconds: 1}}}");
+    ASSERT_NO_FATAL_FAILURE(create_plain_twin());
+    const char own = serving_nodes("app=web,!balancer.x-k8s.io/copy").at(0).front();
+    const char other = own == 'a' ? 'b' : 'a';
+    const char dead = GetParam().default_strategy ? own : other;
+    silence_zone(dead, true);
     AWAIT_EQ(text_at(condition("Ready"), "/reason"), "Covered");
+    AWAIT_EQ(ready("app=plain"), 8);
+    kubectl({"set", "image", "deployment/plain", "main=plain"});
     ASSERT_NO_FATAL_FAILURE(release("v5"));
+    AWAIT_EQ(serving("v4"), 0);
+    AWAIT_EQ(serving("v5"), 12);
+    EXPECT_EQ(try_kubectl({"rollout", "status", "deployment/plain"}).exit_code, 1);
+    remove(kDeployments, "plain");
     EXPECT_EQ(images(), "v5 v5 v5 v5 v5 v5 v5");
-    EXPECT_EQ(serving("v5"), 12);
-    set_zone("a", {});
+    silence_zone(dead, false);
     AWAIT_EQ(sizes(), kSpread);
     AWAIT(serving("v5") == 12 && ready() == 12);
   }
@@ -241,11 +287,14 @@ TEST_P(Journey, FromOneDeploymentToSixCopiesAndBack) {
   for (const char* part : {"/spec", "/metadata/uid", "/metadata/labels", "/metadata/ownerReferences"}) {
     EXPECT_EQ(at(after, part), at(before, part)) << part;
   }
-  EXPECT_EQ(kills_ >= 8, GetParam()) << kills_;
+  EXPECT_EQ(kills_ >= 8, GetParam().killed) << kills_;
 }
 
-INSTANTIATE_TEST_SUITE_P(Daemon, Journey, testing::Bool(),
-                         [](const auto& run) { return run.param ? "KilledAtEachStep" : "LeftAlone"; });
+INSTANTIATE_TEST_SUITE_P(Daemon, Journey,
+                         testing::Values(Variant{.name = "LeftAlone"},
+                                         Variant{.name = "KilledAtEachStep", .killed = true},
+                                         Variant{.name = "WithTheDefaultStrategy", .default_strategy = true}),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ballast::test

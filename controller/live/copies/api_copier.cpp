@@ -60,6 +60,8 @@ class Job : public std::enable_shared_from_this<Job> {
       json::object options;
       options["preconditions"] = {{"uid", write_.copy.uid}, {"resourceVersion", write_.copy.resource_version}};
       finish({.verb = Verb::kDelete, .path = path_of(write_.copy), .body = json::serialize(options)});
+    } else if (write_.step.kind == Step::kEase) {
+      patch(copy_easing(write_), kube::kMergePatch);
     } else if (write_.step.kind == Step::kOwn) {
       // Naming an owner that has just gone would have the copy collected.
       read(write_.original,

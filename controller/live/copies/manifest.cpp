@@ -62,7 +62,8 @@ json::object template_of(const CopyWrite& write, const json::object& spec) {
 }
 
 json::object stamp_of(const CopyWrite& write, const json::value& kept) {
-  return {{api::kVersionAnnotation, to_string(write.step.version)},
+  return {{api::kBalancerAnnotation, write.balancer},
+          {api::kVersionAnnotation, to_string(write.step.version)},
           {api::kExcusedAnnotation, write.step.excused ? "true" : "false"},
           {api::kTemplateAnnotation, json::serialize(kept)}};
 }
@@ -136,6 +137,16 @@ json::object copy_ownership(const CopyWrite& write) {
   json::object& metadata = object_at(patch, "metadata");
   metadata["resourceVersion"] = write.copy.resource_version;
   metadata["ownerReferences"] = owners_of(write);
+  object_at(metadata, "annotations")[api::kBalancerAnnotation] = write.balancer;
+  return patch;
+}
+
+json::object copy_easing(const CopyWrite& write) {
+  json::object patch;
+  object_at(patch, "metadata")["resourceVersion"] = write.copy.resource_version;
+  // Each refused surge would double its ReplicaSet's wait before it tries again.
+  object_at(object_at(patch, "spec"), "strategy")["rollingUpdate"] =
+      json::object{{"maxSurge", 0}, {"maxUnavailable", write.step.unavailable}};
   return patch;
 }
 

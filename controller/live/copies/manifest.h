@@ -20,7 +20,10 @@ boost::json::object blank_copy(const controller::CopyWrite& write, const boost::
 boost::json::array copy_update(const controller::CopyWrite& write, const boost::json::object& spec,
                                const boost::json::value& kept);
 
-/// A merge patch that makes the original its owner.
+/// A merge patch that makes the original its owner, and names its Balancer.
 boost::json::object copy_ownership(const controller::CopyWrite& write);
+
+/// A merge patch of its `maxUnavailable`.
+boost::json::object copy_easing(const controller::CopyWrite& write);
 
 }  // namespace ballast::live

@@ -69,6 +69,7 @@ api::Boxed<policy::Stamp> read_stamp(std::string_view metadata) {
   }
   policy::Stamp stamp{
       .original = std::string(*original),
+      .balancer = std::string(value_in(metadata, meta::kAnnotations, api::kBalancerAnnotation).value_or("")),
       .version = policy::parse_version(value_in(metadata, meta::kAnnotations, api::kVersionAnnotation).value_or("")),
       .excused = value_in(metadata, meta::kAnnotations, api::kExcusedAnnotation) == "true"};
   proto::each(metadata, proto::meta::kOwners, [&](std::string_view owner) {

@@ -42,6 +42,25 @@ TEST(Adopt, MakesACopyForEachCombinationOfValues) {
   EXPECT_EQ(balancer.spec.targets[1].copy->node_selector, (api::Labels{{"type", "ON_DEMAND"}, {"zone", "a"}}));
 }
 
+TEST(Adopt, LeavesTheOriginalMoreReplicasThanMayBeUnavailable) {
+  for (const auto& [rolling, least] : {std::pair{"", 1},
+                                       {"maxUnavailable: 0", 1},
+                                       {"maxUnavailable: 2", 3},
+                                       {"maxUnavailable: 50%", 1},
+                                       {"maxSurge: 0", 2},
+                                       {"maxUnavailable: 12", 1},
+                                       {"maxUnavailable: 100%", 1}}) {
+    const auto original = deployment("web", std::string("replicas: 12, strategy: {rollingUpdate: {") + rolling + "}}");
+    EXPECT_EQ(api::read_balancer(balancer_over(original, parse_axes({"zone=a"}))).spec.targets[0].min_replicas, least)
+        << rolling;
+  }
+}
+
+TEST(Adopt, FindsTheValuesThatNoNodeHas) {
+  const std::vector<api::Labels> nodes{{{"type", "spot"}, {"zone", "a"}}};
+  EXPECT_EQ(unknown_values(parse_axes({"zone=a,spot", "type=spot"}), nodes), std::vector<std::string>{"zone=spot"});
+}
+
 TEST(Adopt, NamesWhatIsWrongWithItsInput) {
   const std::vector<std::tuple<boost::json::value, std::vector<std::string>, std::string>> rows{
       {deployment(), {}, "--by is required"},

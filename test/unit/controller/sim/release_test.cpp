@@ -139,13 +139,43 @@ TEST_F(Copying, AZoneThatDiesInTheMiddleOfItsTurnIsPassedOverAndReturnsOnTheNewV
   EXPECT_FALSE(web.workload("a1").state.rolling);
 }
 
+TEST_F(Copying, AReleaseRollsThroughZonesThatAreFull) {
+  for (const std::string& zone : kZones) {
+    web.set_room(zone, 4);
+  }
+  agenda.run_for(10min);
+  web.begin_record();
+  const std::uint32_t next = release(Health::kHealthy);
+  agenda.run_for(30min);
+  EXPECT_EQ(holders(next), "a1a2b1b2c1c2");
+  EXPECT_HAS(web.condition("Ready"), "True");
+  EXPECT_GE(web.record().lowest_ready, 10);
+}
+
+TEST(ReleasesUnderAQuota, StayWithinTheServicesBounds) {
+  for (Replicas total = 4; total <= 24; ++total) {
+    Copied fleet(total, total);
+    fleet.cluster.add_quota(fleet.web.workloads(), total);
+    fleet.web.begin_record();
+    const std::uint32_t next = fleet.release(Health::kHealthy);
+    fleet.agenda.run_for(fleet.random.up_to(2min));
+    fleet.daemon.start();
+    fleet.agenda.run_for(30min);
+    ASSERT_EQ(fleet.holders(next), "a1a2b1b2c1c2") << total << fleet.web.condition("Ready");
+    ASSERT_PRED_FORMAT2(testing::IsSubstring, "True", fleet.web.condition("Ready")) << total;
+    ASSERT_GE(fleet.web.record().lowest_ready, total - total / 4) << total;
+  }
+}
+
 TEST_F(Copying, AnExcusedCopyThatGoesOnServingOldPodsIsReported) {
+  original->spec.max_unavailable = {};
   web.set_room("a", 0);
   web.set_room("a", 2);
   agenda.run_for(10min);
   release(Health::kHealthy);
+  agenda.run_for(8min);
+  EXPECT_HAS(web.condition("Ready"), "a1 (Deployment/web-a1): it has the template, but old pods still serve in it");
   agenda.run_for(30min);
-  EXPECT_EQ(web.balancer().status.release->state, api::release_state::kComplete);
   EXPECT_HAS(web.condition("Stalled"), "RolloutStalled");
   web.set_room("a", 200);
   agenda.run_for(1h);

@@ -60,7 +60,8 @@ struct Fleet {
 
   const ReleasePlan& look() {
     Clock clock(now);
-    return plan = plan_release({.members = members, .rollout = rollout, .replicas = replicas}, memory, clock);
+    return plan = plan_release({.members = members, .rollout = rollout, .replicas = replicas, .startup_timeout = 2min},
+                               memory, clock);
   }
   /// Carries out the updates of a pass, and returns their copies.
   Members pass() {
@@ -224,6 +225,8 @@ TEST_F(ReleaseOrder, HamperedCopiesGoLastAndNeverHaltIt) {
   restart();
   stall(1);
   stall(2);
+  EXPECT_EQ(look().hold, Hold::kOldPods);
+  finish({1});
   EXPECT_EQ(look().hold, Hold::kNone);
 }
 
@@ -255,6 +258,69 @@ TEST_F(ReleaseOrder, ATemplateThatFitsNoNodeIsNoExcuseForTheNext) {
   edit(3);
   EXPECT_EQ(pass(), Members{});
   EXPECT_EQ(plan.held_by, kOriginal);
+}
+
+TEST_F(ReleaseOrder, AnOriginalWithNoRoomBorrowsAReplicaWhichIsBackBeforeTheCopiesRoll) {
+  edit(2);
+  members[kOriginal].fitness = {.size = 1, .out_of_room = true, .over_quota = true};
+  EXPECT_EQ(look().lent, 1);
+  resize(1, 2);
+  members[kOriginal].fitness = {.size = 1};
+  EXPECT_EQ(look().lent, 1);
+  EXPECT_EQ(after({kOriginal}), Members{});
+  EXPECT_EQ(plan.lent, 0);
+  resize(1, 3);
+  EXPECT_EQ(pass(), (Members{1, 2}));
+}
+
+TEST_F(ReleaseOrder, CopiesWithNoRoomShareWhatTheServiceMayLack) {
+  const auto eased = [this] { return std::ranges::count(look().steps, Step::kEase, &Step::kind); };
+  edit(2);
+  after({kOriginal});
+  EXPECT_EQ(eased(), 0);
+  members[1].fitness.out_of_room = members[2].fitness.out_of_room = true;
+  EXPECT_EQ(eased(), 0);
+  now += 10s;
+  deployments[3].available = 1;
+  EXPECT_EQ(eased(), 1);
+  EXPECT_EQ(eased(), 1);
+  deployments[3].available = 3;
+  EXPECT_EQ(eased(), 2);
+  EXPECT_EQ(plan.steps.back().unavailable, 1);
+}
+
+TEST_F(ReleaseOrder, AStrategyThatAllowsNoLossIsNeverEased) {
+  for (Deployment& deployment : deployments) {
+    deployment.max_unavailable = {};
+  }
+  resize(6, 5);
+  edit(2);
+  members[kOriginal].fitness = {.size = 1, .out_of_room = true, .over_quota = true};
+  EXPECT_EQ(look().lent, 0);
+  members[kOriginal].fitness = {.size = 1};
+  after({kOriginal});
+  members[1].fitness.out_of_room = members[1].fitness.over_quota = true;
+  EXPECT_TRUE(look().steps.empty());
+}
+
+TEST_F(ReleaseOrder, AnOriginalThatFitsOnlyADeadZoneLetsACopyBeTheCanaryAndIsEmptiedLast) {
+  deployments[1].available = deployments[2].available = 0;
+  edit(2);
+  members[kOriginal].fitness.out_of_room = true;
+  EXPECT_EQ(pass(), Members{});
+  now += 2min;
+  EXPECT_EQ(pass(), Members{3});
+  EXPECT_EQ(after({3}), Members{4});
+  EXPECT_EQ(after({4}), (Members{5, 6}));
+  EXPECT_FALSE(plan.empties_original);
+  EXPECT_EQ(after({5, 6}), (Members{1, 2}));
+  restart();
+  EXPECT_TRUE(look().empties_original);
+  resize(kOriginal, 0);
+  EXPECT_TRUE(look().empties_original);
+  finish({kOriginal});
+  EXPECT_FALSE(look().empties_original);
+  EXPECT_EQ(plan.hold, Hold::kNone);
 }
 
 TEST_F(ReleaseOrder, ACopyWhoseNodesGoMidwayIsPassedOver) {
@@ -386,7 +452,8 @@ void play(unsigned seed) {
       fleet.restart();
     }
   }
-  ASSERT_EQ(fleet.plan.hold, with_a_say.contains(doomed) ? Hold::kHalted : Hold::kNone);
+  const Hold end = std::ranges::any_of(fleet.deployments, &Deployment::has_old_pods) ? Hold::kOldPods : Hold::kNone;
+  ASSERT_EQ(fleet.plan.hold, with_a_say.contains(doomed) ? Hold::kHalted : end);
   ASSERT_TRUE(with_a_say.contains(doomed) || given.size() == fleet.members.size());
 }
 

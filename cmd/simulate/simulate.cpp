@@ -124,6 +124,17 @@ bool is_cheapest(const std::pair<api::ObjectKey, api::BalancerSpec>& balancer) {
   return balancer.second.policy.name == api::PolicyName::kCheapest;
 }
 
+/// An edit holds a whole spec, so it needs the price too.
+void set_shortfall_cost(sim::Scenario& scenario, double price) {
+  const auto set = [&](auto& entry) { entry.second.policy.shortfall_cost = price; };
+  std::ranges::for_each(scenario.balancers, set);
+  for (sim::Incident& incident : scenario.incidents) {
+    if (auto* change = std::get_if<sim::SpecChange>(&incident.action)) {
+      std::ranges::for_each(change->specs, set);
+    }
+  }
+}
+
 Exit compare(const po::variables_map& flags, std::uint64_t seed, api::Replicas least_ready) {
   const std::vector<std::optional<double>> prices = prices_flag(flags);
   std::vector<std::string> files = list_flag(flags, "filename");
@@ -149,8 +160,8 @@ Exit compare(const po::variables_map& flags, std::uint64_t seed, api::Replicas l
     sim::Scenario& scenario = scenarios[i];
     const bool priced = prices.front() && std::ranges::any_of(scenario.balancers, is_cheapest);
     for (const std::optional<double> price : priced ? prices : std::vector<std::optional<double>>(1)) {
-      for (auto& [key, spec] : scenario.balancers) {
-        spec.policy.shortfall_cost = price ? price : spec.policy.shortfall_cost;
+      if (price) {
+        set_shortfall_cost(scenario, *price);
       }
       Simulated played{.scenario = scenario, .seed = seed, .rehearsal = play(scenario, seed)};
       exit = check_ready(played, least_ready) == Exit::kDone ? exit : Exit::kFailed;

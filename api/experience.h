@@ -28,12 +28,12 @@ struct Experience {
     bool operator==(const Company&) const = default;
   };
 
-  /// The replicas that were last chosen for it.
+  /// The replicas that were last chosen for it. Status has those that it holds while the service is short.
   Replicas chosen = 0;
-  /// The hours for which it has had pods, and how often it lost them. Losing half of them is half a loss.
+  /// The hours for which it has had pods, and how often it lost any.
   ByCalm hours{};
   ByCalm losses{};
-  /// By target name.
+  /// By target name. Under its own are the pods that it lost while it had more, and those that another followed.
   std::map<std::string, Company, std::less<>> company;
   /// When it last lost pods or had no room.
   Time calm_since{};

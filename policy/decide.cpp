@@ -28,7 +28,7 @@ Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& c
     result.seen[i].doubtful |= only_slow && result.seen[i].shrink_spurs_rollout;
     Estimate& last = memory[i].estimate;
     const Estimate next = timeouts ? estimate(result.seen[i], last, recovering_at, *timeouts, clock) : Estimate{};
-    last = shops ? with_room_recalled(next, last, situation.targets[i], result.seen[i]) : next;
+    last = shops ? with_room_recalled(next, last, situation.targets[i], result.seen[i], clock.now()) : next;
     result.demand.estimates.push_back(last);
   }
   if (shops) {
@@ -60,7 +60,10 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
     decision.targets.push_back({.seen = std::move(seen), .estimate = memory[i].estimate, .duty = duties.targets[i]});
     if (!assessment.loss_rates.empty()) {
       decision.targets.back().loss_rate = assessment.loss_rates[i];
-      decision.targets.back().experience = memory[i].lessons->experience;
+      // A restart must not lose the shares that a short service holds, and can choose its cover again.
+      api::Experience experience = memory[i].lessons->experience;
+      experience.chosen = memory[i].lessons->chosen_when_whole;
+      decision.targets.back().experience = std::move(experience);
     }
   }
   decision.placement = place(rules, pods);

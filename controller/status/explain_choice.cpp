@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "policy/placement/cheapest.h"
+
 namespace ballast::controller {
 namespace {
 
@@ -13,13 +15,13 @@ std::string how_often(double per_hour) {
   return hours < 48 ? fmt::format("{:.0f} hours", hours) : fmt::format("{:.0f} days", hours / 24);
 }
 
-/// Whether a target that costs less could run more than it is given.
+/// Whether a target that costs less by the unit could run more than it is given.
 bool passes_over_cheaper(const api::BalancerSpec& spec, const policy::Decision& decision, std::size_t index) {
   for (std::size_t i = 0; i < spec.targets.size(); ++i) {
     const api::Target& other = spec.targets[i];
     const policy::TargetDecision& target = decision.targets[i];
-    if (other.cost < spec.targets[index].cost && !other.standby && !other.is_emptying() && target.estimate.healthy() &&
-        target.duty.share < target.duty.limits.max) {
+    if (policy::unit_price_of(other) < policy::unit_price_of(spec.targets[index]) && !other.standby &&
+        !other.is_emptying() && target.estimate.healthy() && target.duty.share < target.duty.limits.max) {
       return true;
     }
   }
@@ -32,8 +34,11 @@ std::string explain_choice(const api::BalancerSpec& spec, const policy::Decision
   const policy::TargetDecision& target = decision.targets[index];
   const api::Replicas share = target.duty.share;
   std::string text = fmt::format("it costs {}", spec.targets[index].cost.value_or(0));
+  if (policy::counts_units(spec)) {
+    text += fmt::format(" ({} a unit)", api::rounded(policy::unit_price_of(spec.targets[index])));
+  }
   if (target.loss_rate > 0) {
-    text += " and is expected to lose its pods every " + how_often(target.loss_rate);
+    text += " and is expected to lose pods every " + how_often(target.loss_rate);
   }
   if (share == 0) {
     return text + (target.estimate.healthy() ? ", and the others are a better buy" : ", and it has no room");

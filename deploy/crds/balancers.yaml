@@ -98,10 +98,10 @@ spec:
                 [self.targets.filter(t, !has(t.cost))[0].name])
             - rule: >-
                 (oldSelf.hasValue() && oldSelf.value().targets == self.targets && oldSelf.value().policy == self.policy)
-                || self.policy.policyName != 'cheapest' || self.targets.size() <= 32
+                || self.policy.policyName != 'cheapest' || self.targets.size() <= 64
               optionalOldSelf: true
               fieldPath: .targets
-              message: the cheapest policy takes at most 32 targets
+              message: the cheapest policy takes at most 64 targets
             - rule: >-
                 (oldSelf.hasValue() && has(oldSelf.value().spare) && has(self.spare) && oldSelf.value().policy == self.policy
                 && string(oldSelf.value().spare) == string(self.spare))
@@ -720,7 +720,7 @@ spec:
                       type: object
                       properties:
                         chosen:
-                          description: The replicas that were last chosen for it.
+                          description: The replicas that were chosen for it, or while the service is short those that it had.
                           type: integer
                           format: int32
                         hours:
@@ -731,12 +731,14 @@ spec:
                           items:
                             type: number
                         losses:
-                          description: How often it lost its pods in those hours. Half of them are half a loss.
+                          description: How often it lost pods in those hours.
                           type: array
                           items:
                             type: number
                         company:
-                          description: How its losses went with those of each other target, by name.
+                          description: >-
+                            How its losses went with those of up to 16 other targets, by name. Under its own name, how
+                            often the loss of one of its pods went with that of another.
                           type: object
                           additionalProperties:
                             description: Its losses beside one other target.

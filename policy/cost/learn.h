@@ -16,7 +16,7 @@ struct Lessons {
 
   bool watched = false;
   bool out_of_room = false;
-  /// As last seen: its pods that had a sound node, and when one last turned Ready.
+  /// As last seen: its pods that had a sound node, and when the newest that has been Ready was created.
   Replicas housed = 0;
   Time last_gain{};
   /// The pods of one loss go one by one.
@@ -25,7 +25,7 @@ struct Lessons {
     Replicas of = 0;
     std::size_t calm = 0;
   } loss;
-  /// What was chosen for it when the service was last whole, and what the Balancer needed at the last choice.
+  /// Its share when the service was last whole, and the units that the Balancer needed at the last choice.
   Replicas chosen_when_whole = 0;
   Replicas needed = 0;
 };

@@ -152,7 +152,9 @@ class Pacer {
     if (target.desired > view.size) {
       asked = growth(view, target, range, slowed);
     } else if (target.desired < view.size && view.access == Access::kWritable) {
-      const bool returns = memory_[i].substitutes > 0 && !situation_.spec.targets[i].is_emptying();
+      // The cheapest policy's moves are not the user's either.
+      const bool shops = situation_.spec.policy.name == api::PolicyName::kCheapest;
+      const bool returns = (shops || memory_[i].substitutes > 0) && !situation_.spec.targets[i].is_emptying();
       asked =
           shrinkage(view, target, returns ? kept_for_cover_ : Units(), slowed && !range.giving_way && !range.resting);
     }

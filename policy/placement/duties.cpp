@@ -78,6 +78,19 @@ Lookout lookout_of(const Demand& demand, std::size_t i) {
   return demand.lookouts.empty() ? Lookout{} : demand.lookouts[i];
 }
 
+/// The shares that the cheapest policy holds, with what grants have moved onto each. Empty if it holds none.
+std::vector<Replicas> held_shares(const Demand& demand, const Rules& granted, std::span<const Replicas> shares) {
+  if (std::ranges::none_of(demand.lookouts, [](const Lookout& one) { return one.share > 0; })) {
+    return {};
+  }
+  std::vector<Replicas> held = spread_all(demand.rules);
+  for (std::size_t i = 0; i < held.size(); ++i) {
+    const Replicas moved = std::max<Replicas>(shares[i] - held[i], 0);
+    held[i] = std::clamp(demand.lookouts[i].share + moved, granted.limits[i].min, granted.limits[i].max);
+  }
+  return held;
+}
+
 Replicas allowance_of(const Demand& demand, Replicas placed, Replicas share) {
   return placed < share ? probes_for(demand.probes, share) : 1;
 }
@@ -167,6 +180,7 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
                                         ? parts_of(demand, rules, shares, /*recovered=*/true)
                                         : lasting;
 
+  const std::vector<Replicas> held = held_shares(demand, rules, shares);
   Duties duties{.unplaced = rules.total()};
   duties.targets.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -174,7 +188,7 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const Limits& limits = rules.limits[i];
     const Part& now = present[i];
     const Lookout lookout = lookout_of(demand, i);
-    const Replicas share = std::max(shares[i], std::min(lookout.share, limits.max));
+    const Replicas share = held.empty() ? shares[i] : held[i];
     // Above its share a stuck target keeps the probes that it has, and needs no new ones.
     const bool asks = target.state == State::kProbing || target.unwritten || lookout.probes;
     const Replicas asked =

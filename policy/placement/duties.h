@@ -6,11 +6,11 @@
 // The step from estimates and grants to what each target should run. Queues ask it for bids, and `decide` for sizes.
 namespace ballast::policy {
 
-/// What the cheapest policy asks for a target that has no room, beyond what it chose.
+/// What the cheapest policy asks for a target, beyond what it chose.
 struct Lookout {
   /// Whether it keeps a probe, to learn when there is room.
   bool probes = false;
-  /// The share that it had, for as long as the service is short.
+  /// Its share, where the shares are not following the choice; otherwise 0 for every target.
   Replicas share = 0;
 };
 

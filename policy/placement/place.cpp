@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "policy/placement/apportion.h"
+#include "policy/placement/cheapest.h"
 #include "policy/placement/groups.h"
 #include "policy/placement/spare.h"
 
@@ -55,7 +56,7 @@ void order_by_price(const api::BalancerSpec& spec, Rules& rules) {
     }
   }
   std::ranges::stable_sort(rules.regular.order, {}, [&](std::size_t i) {
-    return std::pair(spec.targets[i].cost, spec.targets[i].interruptible);
+    return std::pair(unit_price_of(spec.targets[i]), spec.targets[i].interruptible);
   });
 }
 

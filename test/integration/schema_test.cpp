@@ -27,6 +27,18 @@ Json cheapest(const std::string& changes = "", const char* second = "cost: 3") {
                           .spec = "policy: {policyName: cheapest, proportions: null}"}),
                 "spec: {" + changes + "}");
 }
+Json cheapest_of(int count) {
+  Json object = cheapest();
+  auto& targets = object.at_pointer("/spec/targets").as_array();
+  while (std::ssize(targets) < count) {
+    const std::string name = fmt::format("t{}", targets.size());
+    Json target = targets.front();
+    target.at("name") = name;
+    target.at_pointer("/scaleTargetRef/name") = name;
+    targets.push_back(std::move(target));
+  }
+  return object;
+}
 Json with_targets(int count) {
   BalancerPlan plan{.targets = {}};
   for (int index = 0; index < count; ++index) {
@@ -119,6 +131,7 @@ TEST_F(Schema, BothAccept) {
                    with_targets(1),
                    with_targets(256),
                    cheapest(),
+                   cheapest_of(64),
                    cheapest("spare: LargestTarget, policy: {cheapest: {shortfallCost: 0}}"),
                    with_spec("spare: 25%"),
                    with_spec("{spare: LargestGroup, policy: {groupBy: zone}}"),
@@ -163,6 +176,7 @@ TEST_F(Schema, BothRefuse) {
                    with_metadata("ownerReferences: [{kind: ConfigMap}]"),
                    with_targets(0),
                    with_targets(257),
+                   cheapest_of(65),
                    cheapest("", "{}"),
                    cheapest("", "cost: -0.5"),
                    cheapest("", "{cost: 1, units: 0}"),

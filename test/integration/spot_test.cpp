@@ -36,7 +36,7 @@ TEST_F(Cheapest, StoresItsPriceAndWhatItLearnsAndARestartChangesNeither) {
   start_daemon();
   ASSERT_TRUE(balanced());
   EXPECT_EQ(sizes(), "3/0");
-  EXPECT_PRED2(contains, events(), "by cost is 3: it costs 0.35 and is expected to lose its pods every");
+  EXPECT_PRED2(contains, events(), "by cost is 3: it costs 0.35 and is expected to lose pods every");
 
   set_zone("a", {.capacity = 0});
   kubectl({"delete", "pods", "--selector=target=a", "--wait=false"});
@@ -149,6 +149,16 @@ TEST(SimulateComparison, AHigherPriceBuysLessTimeShortAndTheReportChartsEachRun)
   EXPECT_GT(figure(runs, "/1/costPerHour"), figure(runs, "/0/costPerHour"));
   EXPECT_PRED2(contains, api::read_file(report), "<title>default/model at 2000</title></circle>");
   EXPECT_EQ(simulate({"-f", kExample, "-s", kScenario, "--shortfall-cost=1,x"}).exit_code, 2);
+}
+
+TEST(SimulateComparison, APriceOutlastsAnEdit) {
+  const ScratchDir dir;
+  const std::string scenario =
+      dir.write("s.yaml", "{duration: 2h, events: [{at: 1s, edit: {spec: {strategy: {maxSurge: 99%}}}}]}");
+  const Outcome outcome = simulate({"-f", kExample, "-s", scenario, "--shortfall-cost=0,1000000", "-o=json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  const Json runs = at(yaml(outcome.out), "/runs");
+  EXPECT_GT(figure(runs, "/1/costPerHour"), 1.5 * figure(runs, "/0/costPerHour"));
 }
 
 TEST(SimulateComparison, PlaysEachFileByItself) {

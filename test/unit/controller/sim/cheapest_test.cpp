@@ -155,5 +155,153 @@ TEST_F(Spot, AFaultEverywhereCostsNoTimeOnceItIsOver) {
   EXPECT_EQ(web.ready(), 4);
 }
 
+TEST_F(Spot, PodsThatGetTheirNodesLateAreNotCancelledWhileTheServiceIsShort) {
+  web.add_workload("a", {.warm_up = 20s});
+  start(cheapest(4, {"a", "b"}, 0), {.warm_up = 300s});
+  web.set_room("a", 0);
+  run(90s);
+  EXPECT_EQ(web.sizes(), "4/4");
+  web.set_room("a", 20);
+  run(26s);
+  EXPECT_EQ(web.ready(), 4);
+}
+
+TEST_F(Spot, TheStuckReplicasOfAScaleUpStayUntilSubstitutesServe) {
+  web.add_workload("a");
+  web.set_room("a", 4);
+  start(cheapest(4, {"a", "b"}, 0), {.warm_up = 300s});
+  set_replicas(8);
+  run(90s);
+  EXPECT_EQ(web.sizes(), "8/4");
+  web.set_room("a", 20);
+  run(6s);
+  EXPECT_EQ(web.ready(), 8);
+}
+
+TEST_F(Spot, AProbeThatGetsANodeAndPullsSlowlyBringsItsTargetBack) {
+  web.set_room("a", 0);
+  start(cheapest(4, {"a", "b"}, 0), {.pull = 130s});
+  web.set_room("a", 20);
+  run(4min);
+  EXPECT_EQ(web.record().writes.find("a=0"), std::string::npos) << web.record().writes;
+  run(20min);
+  EXPECT_EQ(web.sizes(), "4/0");
+}
+
+TEST_F(Spot, ItsOwnMovesDoNotUseMaxUnavailable) {
+  api::BalancerSpec spec = cheapest(4, {"a", "b"}, 0);
+  spec.strategy.max_unavailable.value = 2;
+  web.set_room("a", 0);
+  start(spec);
+  web.set_room("a", 20);
+  run(5min);
+  EXPECT_EQ(web.sizes(), "4/0");
+  EXPECT_EQ(web.record().lowest_ready, 4);
+}
+
+TEST_F(Spot, ItReturnsToASafeTargetThatOnceHadNoRoom) {
+  start(cheapest(4, {"a", "b"}, 1e9));
+  EXPECT_EQ(web.sizes(), "0/4");
+  interrupt({"b"});
+  EXPECT_EQ(web.sizes(), "0/4");
+}
+
+TEST_F(Spot, AfterOneRefusalAShortServiceGoesToTheSafeTarget) {
+  start(cheapest(4, {"a", "b", "c", "d"}));
+  EXPECT_EQ(web.sizes(), "4/0/0/0");
+  for (const auto* zone : {"a", "b", "c"}) {
+    web.set_room(zone, 0);
+  }
+  run(130s);
+  EXPECT_EQ(web.ready(), 4);
+}
+
+TEST_F(Spot, AStandbyHoldsWhatSurvivesTheOnlyOtherTargetsLoss) {
+  api::BalancerSpec spec = cheapest(4, {"a", "b"}, 0);
+  spec.spare.survives = api::Spare::Survives::kLargestTarget;
+  spec.targets[1].standby = true;
+  start(spec);
+  EXPECT_EQ(web.sizes(), "4/4");
+  interrupt({"a"});
+  EXPECT_EQ(web.record().lowest_ready, 4);
+}
+
+TEST_F(Spot, AReadinessBlipIsNoStart) {
+  start(cheapest(4, {"a", "b"}, 0));
+  set_replicas(8);
+  run(20min);
+  cluster.set_health(web.workload("a"), Health::kUnready);
+  run(20s);
+  cluster.set_health(web.workload("a"), Health::kHealthy);
+  run(5min);
+  EXPECT_NEAR(experience(0).start_seconds, 5, 1.5);
+}
+
+TEST_F(Spot, TheLossesOfATargetWithNoPodsFadeToo) {
+  start(cheapest(4, {"a", "b"}, 0));
+  interrupt({"a"});
+  web.edit([](api::BalancerSpec& spec) { spec.targets[0].max_replicas = 0; });
+  run(15 * 24h);
+  EXPECT_NEAR(losses(0), 0.5, 0.03);
+}
+
+TEST_F(Spot, ItLearnsHowManyPodsALossTakes) {
+  start(cheapest(6, {"a", "b"}, 0));
+  web.set_room("a", 6);
+  run(20min);
+  const api::Experience::Company before =
+      experience(0).company.contains("a") ? experience(0).company.at("a") : api::Experience::Company{};
+  web.set_room("a", 4);
+  run(1min);
+  // The first pod was followed by another, and the second was not.
+  EXPECT_NEAR(experience(0).company.at("a").losses - before.losses, 2, 0.02);
+  EXPECT_NEAR(experience(0).company.at("a").shared - before.shared, 1, 0.02);
+}
+
+TEST_F(Spot, OneModelOnThreeKindsOfGpuIsBoughtByThePriceOfAUnit) {
+  api::BalancerSpec spec = cheapest(12, {"a", "b", "c"}, 0);
+  spec.targets[0].cost = 1.5;
+  spec.targets[1].cost = 2.5;
+  spec.targets[1].worth.units = 2;
+  spec.targets[2].cost = 4;
+  spec.targets[2].worth.units = 4;
+  start(spec);
+  EXPECT_EQ(web.sizes(), "0/0/3");
+  EXPECT_EQ(status().cost, 12);
+  EXPECT_EQ(status().fallback_cost, 0);
+
+  web.set_room("c", 0);
+  run(10min);
+  EXPECT_EQ(web.sizes(), "0/6/1");
+  EXPECT_EQ(status().replicas, 12);
+  EXPECT_EQ(status().fallback_cost, 3);
+}
+
+TEST_F(Spot, TheDefaultPriceOfAShortfallIsTheSameForTheSameServiceInOtherUnits) {
+  api::BalancerSpec spec = cheapest(400, {"a", "b"});
+  spec.targets[0].worth.units = spec.targets[1].worth.units = 100;
+  start(spec);
+  EXPECT_EQ(web.sizes(), "4/0");
+}
+
+TEST(SpotOnManyTargets, StatusKeepsCountOfOnlySomeOfEachOnesCompany) {
+  Names names;
+  for (char name = 'a'; name <= 't'; ++name) {
+    names.emplace_back(1, name);
+  }
+  Site site(zones(names, 2, 5s));
+  api::BalancerSpec spec = cheapest(19, names, 0);
+  std::ranges::for_each(spec.targets, [](api::Target& target) { target.max_replicas = 1; });
+  site.start(spec);
+  site.web.set_room("s", 0);
+  site.run(10s);
+  site.web.set_room("a", 0);
+  site.run(10s);
+  for (const std::size_t lost : {0, 18}) {
+    EXPECT_EQ(site.status().targets.at(lost).experience->company.size(), 17);
+  }
+  EXPECT_EQ(site.status().targets.at(0).experience->company.at("s").shared, 1);
+}
+
 }  // namespace
 }  // namespace ballast::sim

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "test/unit/controller/sim/judge/plays/draws.h"
 #include "test/unit/controller/sim/judge/plays/history.h"
 #include "test/unit/controller/sim/judge/plays/twin.h"
 
@@ -10,10 +11,10 @@ namespace {
 
 using Play = std::optional<Foul> (*)(std::uint64_t, std::ostream*);
 
-void expect_no_fouls(Play play, std::uint64_t count, std::string_view variable) {
+void expect_no_fouls(Play play, std::uint64_t count, std::string_view variable, std::uint64_t first = 1) {
   constexpr int kMostShown = 10;
   int shown = 0;
-  for (std::uint64_t seed = 1; seed <= count && shown < kMostShown; ++seed) {
+  for (std::uint64_t seed = first; seed < first + count && shown < kMostShown; ++seed) {
     if (const std::optional<Foul> foul = play(seed, nullptr)) {
       ADD_FAILURE() << foul->what() << "\nTo trace it: make soak " << variable << "=1 SEED=" << seed;
       ++shown;
@@ -24,6 +25,12 @@ void expect_no_fouls(Play play, std::uint64_t count, std::string_view variable) 
 TEST(Histories, KeepEveryRule) { expect_no_fouls(play_history, 3000, "HISTORIES"); }
 
 TEST(Twins, DoNoWorseWithBallast) { expect_no_fouls(play_twins, 2000, "TWINS"); }
+
+TEST(Histories, KeepEveryRuleUnderTheCheapestPolicy) {
+  expect_no_fouls(play_history, 150, "HISTORIES", kCheapestSeeds);
+}
+
+TEST(Twins, DoNoWorseUnderTheCheapestPolicy) { expect_no_fouls(play_twins, 500, "TWINS", kCheapestSeeds); }
 
 TEST(Seeds, ReplayExactly) {
   for (const Play play : {play_history, play_twins}) {

@@ -62,6 +62,10 @@ api::BalancerSpec draw_spec(Random& random, const std::string& app, const Names&
 }
 
 void shuffle_policy(Random& random, api::BalancerSpec& spec) {
+  if (spec.policy.name == api::PolicyName::kCheapest) {
+    std::swap(spec.targets.front().cost, spec.targets[random.below(spec.targets.size())].cost);
+    return;
+  }
   if (auto& order = spec.policy.target_order) {
     std::swap(order->front(), order->at(random.below(order->size())));
     return;
@@ -69,6 +73,18 @@ void shuffle_policy(Random& random, api::BalancerSpec& spec) {
   for (auto& entry : spec.policy.proportions->weights) {
     entry.second = random.between(1, 4);
   }
+}
+
+void draw_prices(Random& random, api::BalancerSpec& spec) {
+  spec.policy = {.name = api::PolicyName::kCheapest,
+                 .fallback = spec.policy.fallback,
+                 .shortfall_cost = one_of<std::optional<double>>(random, {0, 0, std::nullopt, 100'000})};
+  double price = 1;
+  for (api::Target& target : spec.targets) {
+    target.cost = std::exchange(price, 2 * price);
+    target.interruptible = random.percent(70);
+  }
+  shuffle_policy(random, spec);
 }
 
 controller::DisruptionBudget draw_budget(Random& random, const api::ObjectKey& key, const api::BalancerSpec& spec) {

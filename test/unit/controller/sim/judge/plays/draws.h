@@ -25,4 +25,10 @@ controller::DisruptionBudget draw_budget(Random& random, const api::ObjectKey& k
 /// One in which pods go on existing.
 Health draw_illness(Random& random);
 
+/// Seeds from here on play the cheapest policy.
+inline constexpr std::uint64_t kCheapestSeeds = 1'000'000'000;
+
+/// Turns to the cheapest policy. Prices are far enough apart that any move to a lower one pays.
+void draw_prices(Random& random, api::BalancerSpec& spec);
+
 }  // namespace ballast::sim::judge

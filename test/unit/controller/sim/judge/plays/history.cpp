@@ -9,6 +9,11 @@
 namespace ballast::sim::judge {
 namespace {
 
+/// The cheapest policy thinks better of a target until it has been calm for eight hours.
+constexpr std::chrono::hours kLongestCalm{9};
+/// It counts each target's hours as they pass, which takes a pass, a write of status and the pass that follows that.
+constexpr std::int64_t kStirsOfADay = 3 * 24;
+
 struct Cast {
   struct Member {
     std::string app;
@@ -19,6 +24,7 @@ struct Cast {
   explicit Cast(std::uint64_t seed) {
     Random random(~seed);
     with_nodes = seed % 3 == 0;
+    shops = seed >= kCheapestSeeds;
     scale = draw_scale(random);
     if (seed % 5 == 0) {
       // The third target of each is in no pool.
@@ -32,7 +38,7 @@ struct Cast {
       if (with_nodes && random.percent(15)) {
         members.back().targets.resize(1);
       }
-      crd = random.percent(15) ? Crd::kUpstream : Crd::kBallast;
+      crd = random.percent(15) && !shops ? Crd::kUpstream : Crd::kBallast;
     }
     for (const Member& member : members) {
       std::ranges::for_each(member.targets, [&](const std::string& zone) { add_zone(random, zone); });
@@ -62,6 +68,7 @@ struct Cast {
   FleetSpec fleet;
   Crd crd = Crd::kBallast;
   bool with_nodes = false;
+  bool shops = false;
 };
 
 class History {
@@ -72,7 +79,7 @@ class History {
     daemon_.network.write_failures = random_.percent(50) ? 0 : static_cast<int>(random_.between(1, 30));
     std::ranges::for_each(cast_.pools, [this](const std::string& pool) { edit_pool(pool); });
     for (const Cast::Member& member : cast_.members) {
-      services_.emplace_back(arena_, member.app, member.targets, cast_.scale, member.claims);
+      services_.emplace_back(arena_, member.app, member.targets, cast_.scale, member.claims, cast_.shops);
     }
     narrator_.introduce();
   }
@@ -159,14 +166,23 @@ class History {
         service.undrain();
       }
     }
+    if (cast_.shops) {
+      arena_.agenda.run_for(kLongestCalm);
+    }
     settling_.settle();
     watch(Rule::kFlap);
     std::ranges::for_each(services_, [this](const Mischief& service) { check_repaired(arena_, service.key()); });
     if (!cast_.pools.empty()) {
       restart();
     }
-    daemon_.on_reconciled.add([](const auto& /*report*/) { throw Foul(Rule::kUnrest, "still reconciling"); });
-    arena_.balancers.on_change.add([](const auto& /*balancer*/) { throw Foul(Rule::kUnrest, "still writing status"); });
+    stirs_left_ = cast_.shops ? kStirsOfADay * std::ssize(cast_.fleet.groups) : 0;
+    const auto stir = [this](std::string_view what) {
+      if (--stirs_left_ < 0) {
+        throw Foul(Rule::kUnrest, "still {}", what);
+      }
+    };
+    daemon_.on_reconciled.add([stir](const auto& /*report*/) { stir("reconciling"); });
+    arena_.balancers.on_change.add([stir](const auto& /*balancer*/) { stir("writing status"); });
     arena_.agenda.run_for(24h);
   }
 
@@ -223,6 +239,7 @@ class History {
   std::deque<Mischief> services_;
   Time stopped_{};
   bool repaired_ = false;
+  std::int64_t stirs_left_ = 0;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace ballast::sim::judge {
 
 Mischief::Mischief(Arena& arena, const std::string& app, const Names& targets, Replicas scale,
-                   std::span<const api::QueueRef> claims)
+                   std::span<const api::QueueRef> claims, bool shops)
     : arena_(arena),
       cluster_(arena.cluster),
       random_(arena.random),
@@ -13,7 +13,9 @@ Mischief::Mischief(Arena& arena, const std::string& app, const Names& targets, R
       key_{"default", app},
       scale_(scale) {
   api::BalancerSpec spec = draw_spec(random_, app, targets, scale);
-  if (random_.percent(8)) {
+  if (shops) {
+    draw_prices(random_, spec);
+  } else if (random_.percent(8)) {
     spec.policy.fallback.reset();
   }
   std::vector<Workload*> workloads;
@@ -46,7 +48,7 @@ void Mischief::prepare_for_nodes(api::BalancerSpec& spec) {
                    budget.amount.to_string());
     cluster_.apply_budget(budget);
   }
-  if (spec.targets.size() > 2 && random_.percent(30)) {
+  if (spec.targets.size() > 2 && spec.policy.name != api::PolicyName::kCheapest && random_.percent(30)) {
     narrator_.note("every other target of {} is in the same group", key_.name);
     spec.policy.group_by = "group";
     for (std::size_t i = 0; i < spec.targets.size(); ++i) {
@@ -103,13 +105,17 @@ void Mischief::remove_or_restore_target(api::BalancerSpec& spec) {
     spec.targets.push_back(*std::exchange(removed_, std::nullopt));
     if (order) {
       order->push_back(spec.targets.back().name);
-    } else {
+    } else if (spec.policy.proportions) {
       spec.policy.proportions->weights[spec.targets.back().name] = 1;
     }
   } else if (spec.targets.size() > 2 && !spec.targets.back().queue) {
     removed_ = spec.targets.back();
     spec.targets.pop_back();
-    order ? std::erase(*order, removed_->name) : spec.policy.proportions->weights.erase(removed_->name);
+    if (order) {
+      std::erase(*order, removed_->name);
+    } else if (spec.policy.proportions) {
+      spec.policy.proportions->weights.erase(removed_->name);
+    }
   }
 }
 

@@ -11,9 +11,9 @@ inline const std::string kElsewhere = "elsewhere";
 /// Makes up a service in the given zones, and then things that happen to it.
 class Mischief {
  public:
-  /// The first targets each take one of `claims`.
+  /// The first targets each take one of `claims`. If it `shops`, its policy is the cheapest.
   Mischief(Arena& arena, const std::string& app, const Names& targets, Replicas scale,
-           std::span<const api::QueueRef> claims);
+           std::span<const api::QueueRef> claims, bool shops);
   Mischief(const Mischief&) = delete;
   Mischief& operator=(const Mischief&) = delete;
 

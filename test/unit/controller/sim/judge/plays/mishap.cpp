@@ -56,6 +56,13 @@ Mishap::Mishap(std::uint64_t seed) {
   health = kind == kRecreate || (kind == kRelease && random.percent(25)) ? Health::kHealthy : draw_illness(random);
   rival_size = random.between(0, replicas);
   draw_circumstances(random, scale);
+  if (seed >= kCheapestSeeds) {
+    draw_prices(random, spec);
+    // Only prices alone say what the shares of a new total would have been.
+    spec.policy.shortfall_cost = kind == Kind::kScale ? 0 : spec.policy.shortfall_cost;
+    // With no surge, each of this policy's moves takes `maxUnavailable` away, which is a documented limit.
+    spec.strategy.max_surge.value += spec.strategy.max_surge.value == 0 ? 1 : 0;
+  }
 }
 
 void Mishap::draw_circumstances(Random& random, Replicas scale) {

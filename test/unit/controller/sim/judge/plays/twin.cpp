@@ -68,11 +68,16 @@ Fate play(const Mishap& mishap, Arena& arena, bool alone) try {
   arena.daemon.network = mishap.network;
   arena.daemon.watches_nodes = mishap.watches_nodes;
   const std::vector<Workload*> workloads = mishap.set_up(arena);
-  arena.agenda.run_for(kPrelude);
-  if (!alone) {
+  // Where risk is weighed, the shares are whatever Ballast had chosen before the incident.
+  const bool chooses = arena.terms_of(Mishap::kKey).weighs_risk;
+  arena.agenda.run_for(chooses ? 0h : kPrelude);
+  if (!alone || chooses) {
     arena.daemon.start();
   }
-  arena.agenda.run_for(1h);
+  arena.agenda.run_for((chooses ? kPrelude : 0h) + 1h);
+  if (alone && chooses) {
+    arena.daemon.stop();
+  }
   arena.narrator.show_cluster();
   mishap.strike(arena, workloads, alone);
   Tally tally(arena);

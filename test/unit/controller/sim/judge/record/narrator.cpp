@@ -10,10 +10,16 @@ constexpr auto kKindNames = std::to_array<std::string_view>(
     {"Deployment", "parallel StatefulSet", "ordered StatefulSet", "custom workload", "set of bare pods"});
 constexpr std::string_view kStageLetters = "-!pwucRF";
 
+std::string describe_standing(const api::Policy& policy, const api::Target& target) {
+  if (const auto& order = policy.target_order) {
+    return fmt::format("rank {}", std::ranges::find(*order, target.name) - order->begin());
+  }
+  return policy.proportions ? fmt::format("weight {}", policy.proportions->weights.at(target.name))
+                            : fmt::format("costs {}{}", *target.cost, target.interruptible ? ", interruptible" : "");
+}
+
 std::string describe_target(const api::BalancerSpec& spec, const api::Target& target) {
-  const auto& order = spec.policy.target_order;
-  std::string text = order ? fmt::format("rank {}", std::ranges::find(*order, target.name) - order->begin())
-                           : fmt::format("weight {}", spec.policy.proportions->weights.at(target.name));
+  std::string text = describe_standing(spec.policy, target);
   text += target.min_replicas > 0 ? fmt::format(", min {}", target.min_replicas) : "";
   text += target.max_replicas < api::kMaxReplicas ? fmt::format(", max {}", target.max_replicas) : "";
   text += target.max_percent ? fmt::format(", max {}%", *target.max_percent) : "";
@@ -32,6 +38,7 @@ std::string describe_spec(const api::BalancerSpec& spec) {
                         given(fallback->readiness_timeout), given(fallback->recovery),
                         fallback->probe_replicas.to_string());
   }
+  text += spec.policy.shortfall_cost ? fmt::format(", shortfall {}", *spec.policy.shortfall_cost) : "";
   for (const api::Target& target : spec.targets) {
     text += describe_target(spec, target);
   }

@@ -40,6 +40,9 @@ Terms::Terms(Cluster& cluster, const api::Balancer& balancer, Time from) : time(
   paused = spec.paused;
   replicas = rules.replicas.count();
   total = replicas + placement.missing.count();
+  shops = spec.policy.name == api::PolicyName::kCheapest;
+  weighs_risk =
+      shops && spec.policy.shortfall_cost != 0 && std::ranges::any_of(spec.targets, &api::Target::interruptible);
 
   // A drain does not lower the floor.
   Replicas maxima = 0;
@@ -52,6 +55,13 @@ Terms::Terms(Cluster& cluster, const api::Balancer& balancer, Time from) : time(
                        .maximum = rules.limits[i].max,
                        .share = placement.replicas[i],
                        .largest_share = claims ? largest_share(spec, rules, i) : placement.replicas[i]});
+  }
+  if (weighs_risk) {
+    total = std::max(total, 2 * replicas);
+    for (TargetTerms& target : targets) {
+      target.share = target.minimum;
+      target.largest_share = std::min(target.maximum, total);
+    }
   }
   whole = std::min(replicas, maxima);
   surge = spec.strategy.max_surge.rounded_up(total);

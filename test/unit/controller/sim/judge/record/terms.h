@@ -10,9 +10,9 @@ struct TargetTerms {
   /// Both 0 for a drained target.
   Replicas minimum = 0;
   Replicas maximum = 0;
-  /// With healthy pods and no queues.
+  /// With healthy pods and no queues. Where risk is weighed, the least that it can be.
   Replicas share = 0;
-  /// When every other target's queue grants nothing.
+  /// When every other target's queue grants nothing, or the odds favour it most.
   Replicas largest_share = 0;
 };
 
@@ -39,8 +39,12 @@ struct Terms {
   Time time;
   std::vector<TargetTerms> targets;
   bool paused = false;
+  /// Under the cheapest policy shares move with no edit. They follow from the prices once every target has room, unless
+  /// it weighs risk: then they may be any that add up to between `replicas` and twice that.
+  bool shops = false;
+  bool weighs_risk = false;
   Replicas replicas = 0;
-  /// With what the minima add.
+  /// With what the minima add, and the most that may be added against risk.
   Replicas total = 0;
   /// The service is whole when this many serve.
   Replicas whole = 0;

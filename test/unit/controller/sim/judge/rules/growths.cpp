@@ -92,7 +92,9 @@ std::optional<Foul> judge_surge(const Landing& landing) {
 }
 
 std::optional<Foul> judge_runaway(const Landing& landing) {
-  Replicas substitutes = 0;
+  // Shares that follow the room may be anywhere, and still add up to the total.
+  const bool shops = landing.terms.shops;
+  Replicas substitutes = shops ? -landing.terms.total : 0;
   for (const TargetTerms& target : landing.terms.targets) {
     const Workload& workload = *target.workload;
     const bool written = &target == &landing.target;
@@ -100,7 +102,8 @@ std::optional<Foul> judge_runaway(const Landing& landing) {
     const std::span<const Sample> lately = landing.lately(workload);
     const Replicas tied = highest(lately.first(lately.size() - (written ? 1 : 0)), &Sample::tied);
     const Replicas size = workload.state.size - landing.unheard(workload, &Sample::raised);
-    const Replicas kept = std::max({target.largest_share, tied, workload.serving() + blocked_ordinals(workload)});
+    const Replicas share = shops ? 0 : target.largest_share;
+    const Replicas kept = std::max({share, tied, workload.serving() + blocked_ordinals(workload)});
     const Replicas unready = std::max<Replicas>(size - kept - 1, 0);
     if (written && unready == 0) {
       return {};
@@ -128,7 +131,9 @@ std::optional<Foul> judge_needless(const Landing& landing) {
              return std::min(sample.serving, sample.size) - sample.leaving >= target.share && !sample.unreadable;
            });
   };
-  if (landing.to() <= landing.target.share || !std::ranges::all_of(landing.terms.targets, surely_serves)) {
+  // Against a risk any target may be worth growing, within the surge bound.
+  if (landing.terms.weighs_risk || landing.to() <= landing.target.share ||
+      !std::ranges::all_of(landing.terms.targets, surely_serves)) {
     return {};
   }
   return Foul(Rule::kNeedless, "passes a share of {}, though every share serves", landing.target.share);

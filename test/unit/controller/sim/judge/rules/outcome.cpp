@@ -71,7 +71,8 @@ void check_serving(const Arena& arena, const api::ObjectKey& balancer, Time from
   const bool at_random = std::ranges::any_of(terms.targets, [](const TargetTerms& target) {
     return target.workload->rival && target.workload->spec.kind == Kind::kCustom;
   });
-  const Replicas serving = at_random ? lows.back() : lows[contested ? lows.size() / 2 : 0];
+  // So it is where risk is weighed, since the lows of both ends of a move fall in one minute.
+  const Replicas serving = at_random ? lows.back() : lows[contested || terms.weighs_risk ? lows.size() / 2 : 0];
   if (serving < expected && serving < attainable(arena, arena.chronicle, terms)) {
     throw Foul(Rule::kShort, "{} serves {}, and {} are attainable", balancer.name, serving, expected);
   }
@@ -118,12 +119,13 @@ void check_repaired(const Arena& arena, const api::ObjectKey& balancer) {
   const bool all_can_move = std::ranges::all_of(arena.balancers.all(), [&](const auto& entry) {
     return has_somewhere_to_go(arena, arena.terms_of(entry.first));
   });
-  Replicas surplus = 0;
+  Replicas surplus = terms.weighs_risk ? -terms.total : 0;
   for (const TargetTerms& target : terms.targets) {
     const Workload& workload = *target.workload;
     const Replicas size = workload.state.size;
-    surplus += size - target.share;
-    if (workload.serving() != size || (!claims && size != target.share)) {
+    surplus += size - (terms.weighs_risk ? 0 : target.share);
+    const bool is_share = size >= target.share && size <= target.largest_share;
+    if (workload.serving() != size || (!claims && !is_share)) {
       throw Foul(Rule::kAstray, "{} serves {} of {}, and its share is {}", name_of(workload), workload.serving(), size,
                  target.share);
     }

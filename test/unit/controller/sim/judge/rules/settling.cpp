@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 /// The wait between restores doubles up to this, and a rival is remembered for twice as long.
 constexpr auto kLongestRestoreWait = 5min;
 constexpr auto kMostRestores = Settling::kWatch / kLongestRestoreWait + 1;
+/// A move may begin a new fight, in which the wait doubles from 5 s.
+constexpr int kQuickRestores = 6;
 /// Probes go and come back every 20 minutes.
 constexpr auto kMostRestWrites = 2 * (Settling::kWatch / 20min + 1);
 /// Law 2 keeps a pod that shows no failure for this long.
@@ -62,6 +64,7 @@ void Settling::watch(Rule rule, bool backed_off) {
   backed_off_ = backed_off;
   restores_.clear();
   rests_.clear();
+  moves_.clear();
   arena_.agenda.run_for(kWatch);
   watching_.reset();
 }
@@ -83,12 +86,17 @@ void Settling::on_scaled(const Scaling& scaling) {
         return target.workload->rival && target.workload->spec.kind == Kind::kCustom;
       });
   if (!workload.rival) {
-    if (may_be_cover) {
+    std::vector<bool>& moves = moves_[workload.id];
+    if (const bool grows = scaling.write.to > scaling.size_before; moves.empty() || moves.back() != grows) {
+      moves.push_back(grows);
+    }
+    if (may_be_cover || (arena_.terms_of(scaling.write.balancer).weighs_risk && moves.size() <= 2)) {
       return;
     }
     throw Foul(*watching_, "scales {} from {} to {}", name_of(workload), scaling.size_before, scaling.write.to);
   }
-  if (backed_off_ && scaling.size_before == workload.rival->size && ++restores_[workload.id] > kMostRestores) {
+  const auto most = kMostRestores + (arena_.terms_of(scaling.write.balancer).weighs_risk ? kQuickRestores : 0);
+  if (backed_off_ && scaling.size_before == workload.rival->size && ++restores_[workload.id] > most) {
     throw Foul(*watching_, "restores {} with no back-off", name_of(workload));
   }
 }

@@ -19,7 +19,8 @@ class Settling {
   /// state that it has not been in since the call, so a slow move gets all the time that it needs and a cycle gets
   /// none.
   void settle();
-  /// Runs for kWatch, in which any write breaks `rule`, except for a few that restore what a rival has reset.
+  /// Runs for kWatch, in which any write breaks `rule`, except for a few that restore what a rival has reset. Where
+  /// risk is weighed, calm changes the odds, so a workload may move and turn back once.
   void watch(Rule rule, bool backed_off = true);
 
  private:
@@ -34,6 +35,8 @@ class Settling {
   /// By workload, in this watch.
   std::map<std::size_t, int> restores_;
   std::map<std::size_t, int> rests_;
+  /// Whether each run of its writes grew it.
+  std::map<std::size_t, std::vector<bool>> moves_;
   bool backed_off_ = false;
 };
 

@@ -65,18 +65,54 @@ std::optional<Foul> judge_floor(const Landing& landing, Replicas lasted_cost) {
   return Foul(Rule::kFloor, "leaves {} serving, {} of them for long enough, under {}", serving, lasted, floor);
 }
 
+/// The most that the decision can have seen it serve.
+Replicas seen_serving(const Landing& landing, const Workload& workload) {
+  return std::min(highest(landing.lately(workload), &Sample::serving),
+                  workload.serving() + landing.unheard(workload, &Sample::lost));
+}
+
+Replicas seen_missing(const Landing& landing) {
+  Replicas missing = landing.terms.whole;
+  for (const TargetTerms& target : landing.terms.targets) {
+    missing -= seen_serving(landing, *target.workload);
+  }
+  return missing;
+}
+
+/// Whether the workload's last growth was Ballast's, under the spec that still holds.
+bool was_asked_for(const Landing& landing) {
+  const std::span<const Sample> samples = landing.chronicle.of(landing.workload()).since(landing.terms.time);
+  for (std::size_t i = samples.size() - 1; i > 0; --i) {
+    if (samples[i].size > samples[i - 1].size) {
+      return samples[i].raised == samples[i - 1].raised;
+    }
+  }
+  return false;
+}
+
+/// Down to which a shrink may cancel no progress. A policy that moves shares by itself could excuse anything by them,
+/// so while the service is short each of its targets is held to what law 2 says of substitutes.
+Replicas guarded_size(const Landing& landing) {
+  const TargetTerms& target = landing.target;
+  // A grant moves shares under any policy.
+  if (!landing.terms.shops || landing.terms.has_claims() || seen_missing(landing) <= 0 || !was_asked_for(landing)) {
+    return target.share;
+  }
+  const api::Fallback& fallback = *landing.simulation.balancers.at(landing.scaling.write.balancer).spec.policy.fallback;
+  const Duration slow_start =
+      fallback.readiness_timeout ? *fallback.readiness_timeout : landing.terms.timeouts->longest;
+  const bool outlasted =
+      lowest(landing.lately(landing.workload()), &Sample::unready_since) <= landing.scaling.sent - slow_start;
+  return outlasted ? target.share : std::clamp(landing.terms.replicas, target.share, target.maximum);
+}
+
 std::optional<Foul> judge_harm(const Landing& landing) {
   const TargetTerms& own = landing.target;
-  Replicas missing = landing.terms.whole;
-  Replicas serving = 0;
+  const Replicas missing = seen_missing(landing);
+  const Replicas serving = seen_serving(landing, *own.workload);
   Replicas headroom = api::kMaxReplicas;
   for (const TargetTerms& target : landing.terms.targets) {
-    const Workload& workload = *target.workload;
-    const Replicas seen = std::min(highest(landing.lately(workload), &Sample::serving),
-                                   workload.serving() + landing.unheard(workload, &Sample::lost));
-    missing -= seen;
-    serving = &target == &own ? seen : serving;
-    headroom = std::min(headroom, lowest(landing.lately(workload), &Sample::quota_headroom));
+    headroom = std::min(headroom, lowest(landing.lately(*target.workload), &Sample::quota_headroom));
   }
   const Replicas share =
       own.queue ? std::min(own.share, least_guarantee(landing.lately(*own.queue), *own.queue)) : own.share;
@@ -115,9 +151,9 @@ std::optional<Foul> judge_shrink(const Landing& landing, const Spared& before) {
     return foul;
   }
   const Replicas cancelled = before.progressing - after.progressing;
-  if (!landing.target.queue && landing.to() < landing.target.share && cancelled > before.unheard) {
-    return Foul(Rule::kProgress, "cancels {} that were starting, within a share of {}", cancelled,
-                landing.target.share);
+  const Replicas share = guarded_size(landing);
+  if (!landing.target.queue && landing.to() < share && cancelled > before.unheard) {
+    return Foul(Rule::kProgress, "cancels {} that were starting, within a share of {}", cancelled, share);
   }
   return judge_harm(landing);
 }

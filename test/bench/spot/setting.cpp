@@ -1,5 +1,10 @@
 #include "test/bench/spot/setting.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
 #include "controller/sim/rehearsal.h"
 
 namespace ballast::bench {
@@ -29,6 +34,24 @@ Result run_ballast(const sim::Trace& trace, Replicas replicas, std::optional<dou
   scenario.balancers.emplace_back(api::ObjectKey{"default", "model"}, spec);
   const sim::Score score = sim::rehearse(scenario, /*seed=*/1, [](Duration /*at*/) {}).scores.front();
   return {.share_short = score.share_short, .cost = score.cost.value_or(0) / on_demand};
+}
+
+Result run_oracle(const sim::Trace& trace, Replicas replicas) {
+  std::map<Duration, Replicas> gains;
+  for (const auto& [name, steps] : trace.zones) {
+    Replicas before = 0;
+    for (const auto& [at, slots] : steps) {
+      gains[at] += slots - std::exchange(before, slots);
+    }
+  }
+  Replicas room = 0;
+  Duration from{};
+  std::chrono::duration<double> on_spot{};
+  for (const auto& [at, gain] : gains) {
+    on_spot += (at - std::exchange(from, at)) * std::min(room, replicas);
+    room += gain;
+  }
+  return {.cost = std::lerp(1.0, kSpotPrice / kOnDemandPrice, on_spot / (trace.length() * replicas))};
 }
 
 }  // namespace ballast::bench

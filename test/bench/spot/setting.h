@@ -25,6 +25,9 @@ struct Result {
 /// multiples of running on demand.
 Result run_ballast(const sim::Trace& trace, Replicas replicas, std::optional<double> shortfall);
 
+/// A bound on any policy: it is never short, uses all the spot there is, and pays for no start.
+Result run_oracle(const sim::Trace& trace, Replicas replicas);
+
 /// SpotHedge with one spare replica, written from the paper's description. It takes no notice.
 Result run_spot_hedge(const sim::Trace& trace, Replicas replicas);
 

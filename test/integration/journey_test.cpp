@@ -55,7 +55,7 @@ struct Variant {
   bool killed = false;
 };
 
-void PrintTo(const Variant& variant, std::ostream* out) { *out << variant.name; }  // NOLINT(*-identifier-naming)
+void PrintTo(const Variant& variant, std::ostream* out) { *out << variant.name; }
 
 class Journey : public NodeTest, public testing::WithParamInterface<Variant> {
  protected:

@@ -15,6 +15,7 @@
 #include "policy/history/incident.h"
 #include "policy/history/trouble.h"
 #include "policy/history/turns.h"
+#include "policy/placement/place.h"
 
 namespace ballast::cmd {
 namespace {
@@ -98,7 +99,7 @@ boost::json::object to_json(const IncidentSummary& incident) {
 Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, Period period, api::Time now) {
   Timeline timeline{.now = now};
   for (const api::Balancer* balancer : balancers) {
-    const bool in_units = counts_units(*balancer);
+    const bool in_units = policy::counts_units(balancer->spec);
     std::vector<TurningPoint> history = balancer->status.history.points();
     for (const policy::Incident& incident : policy::incidents_in(history)) {
       if (history[incident.points.front()].at <= period.until &&

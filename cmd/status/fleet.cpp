@@ -15,6 +15,7 @@
 #include "controller/status/explain.h"
 #include "policy/history/incident.h"
 #include "policy/history/trouble.h"
+#include "policy/placement/place.h"
 
 namespace ballast::cmd {
 namespace {
@@ -168,10 +169,6 @@ void PodCounts::add(const api::TargetStatus& target) {
   stuck += target.failing + target.stuck;
 }
 
-bool counts_units(const api::Balancer& balancer) {
-  return std::ranges::any_of(balancer.spec.targets, [](const api::Target& one) { return one.worth != api::Worth(); });
-}
-
 std::string fraction(Replicas ready, Replicas wanted, bool in_units) {
   return fmt::format("{}/{}{}", ready, wanted, in_units ? " units" : "");
 }
@@ -180,7 +177,7 @@ std::string Glance::ready_of_wanted() const {
   return fmt::format("{}/{}{}",
                      policy::is_counted(balancer->status) ? std::to_string(balancer->status.ready_replicas) : "?",
                      balancer->spec.replicas ? std::to_string(*balancer->spec.replicas) : "?",
-                     counts_units(*balancer) ? " units" : "");
+                     policy::counts_units(balancer->spec) ? " units" : "");
 }
 
 Glance glance_at(const api::Balancer& balancer) {
@@ -218,7 +215,7 @@ std::string summary_of(std::span<const Glance> fleet) {
     const api::Balancer& balancer = *glance.balancer;
     ++counts[glance.standing];
     if (policy::is_counted(balancer.status) && wanted_by(balancer) > 0) {
-      auto& [ready, wanted] = totals[counts_units(balancer)];
+      auto& [ready, wanted] = totals[policy::counts_units(balancer.spec)];
       // One service's extra replicas make up for no other's lack.
       ready += std::min(balancer.status.ready_replicas, wanted_by(balancer));
       wanted += wanted_by(balancer);

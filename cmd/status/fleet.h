@@ -29,8 +29,6 @@ enum class Standing : std::uint8_t {
 std::string_view to_string(Standing standing);
 inline bool is_problem(Standing standing) { return standing <= Standing::kCovered; }
 
-/// Whether its totals count units, where its targets count replicas.
-bool counts_units(const api::Balancer& balancer);
 /// Such as `4/6`, or `4/6 units`.
 std::string fraction(api::Replicas ready, api::Replicas wanted, bool in_units);
 

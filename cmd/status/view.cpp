@@ -8,6 +8,7 @@
 #include "api/manifest/balancer_json.h"
 #include "cmd/term/text.h"
 #include "controller/status/conditions.h"
+#include "controller/status/explain.h"
 #include "policy/history/trouble.h"
 
 namespace ballast::cmd {
@@ -153,7 +154,7 @@ Table targets_table(const api::BalancerSpec& spec, const api::BalancerStatus& st
 Text heading_of(const api::Balancer& balancer) {
   const api::BalancerStatus& status = balancer.status;
   const std::string wanted = balancer.spec.replicas ? std::to_string(*balancer.spec.replicas) : "?";
-  const char* noun = counts_units(balancer) ? "units" : "replicas";
+  const std::string_view noun = controller::measure_of(balancer.spec);
   Text heading = Text(balancer.metadata.key.to_string(), Colour::kBold) + ": " +
                  (status.targets.empty() ? fmt::format("{} of {} {} exist", status.replicas, wanted, noun)
                                          : fmt::format("{} of {} {} Ready", status.ready_replicas, wanted, noun));

@@ -139,7 +139,7 @@ TEST_F(Ui, ShowsWhatCoverCostsAndThatTheControllerHasStopped) {
   Browser browser;
   browser.open(address + "/balancers/" + name_space() + "/web");
   AWAIT(browser.text("dl").ends_with("Ready 4/4 Cost an hour 4 Added by fallback 1.5")) << browser.text();
-  EXPECT_PRED2(contains, browser.text("tr"), "Deployment/a 1 0 0.25");
+  AWAIT(contains(browser.text("tr"), "Deployment/a 1 0 0.25")) << browser.text();
   browser.screenshot("cost");
 
   daemon().stop();

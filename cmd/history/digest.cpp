@@ -48,7 +48,7 @@ std::string describe_burst(const TimelineRow& row) {
   const std::string& place = place_of(*row.first);
   switch (row.first->point.turn) {
     case Turn::kShort:
-      return place.empty() ? "they went short" : "they lost Ready replicas, most in " + place;
+      return row.first->point.target.empty() ? "they went short" : "they lost Ready replicas, most in " + place;
     case Turn::kStillShort:
       return "their Ready counts changed";
     case Turn::kLeaving:

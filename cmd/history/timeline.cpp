@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/value.hpp>
 #include <map>
@@ -45,7 +46,7 @@ std::string zone_of(const api::Balancer& balancer, const std::string& target) {
 
 /// Such as `a (zone-a)`.
 std::string placed(const std::string& target, const std::string& zone) {
-  return zone.empty() || zone == target ? target : fmt::format("{} ({})", target, zone);
+  return target.empty() || zone.empty() || zone == target ? target : fmt::format("{} ({})", target, zone);
 }
 
 Colour colour_of(Turn turn) {
@@ -101,7 +102,13 @@ Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, Period 
   for (const api::Balancer* balancer : balancers) {
     const bool in_units = policy::counts_units(balancer->spec);
     std::vector<TurningPoint> history = balancer->status.history.points();
+    // Each point's target, or else that of its incident.
+    std::vector<std::string> targets(history.size());
+    std::ranges::transform(history, targets.begin(), &TurningPoint::target);
     for (const policy::Incident& incident : policy::incidents_in(history)) {
+      for (const std::size_t index : incident.points) {
+        targets[index] = history[targets[index].empty() ? incident.cause : index].target;
+      }
       if (history[incident.points.front()].at <= period.until &&
           (!incident.ended || history[incident.points.back()].at >= period.since)) {
         IncidentSummary& summary = timeline.incidents.emplace_back(summarise(incident, history, now));
@@ -110,10 +117,10 @@ Timeline timeline_of(const std::vector<const api::Balancer*>& balancers, Period 
         summary.in_units = in_units;
       }
     }
-    for (TurningPoint& point : history) {
-      if (point.at >= period.since && point.at <= period.until) {
-        std::string zone = zone_of(*balancer, point.target);
-        timeline.entries.push_back({balancer->metadata.key, std::move(point), std::move(zone), in_units});
+    for (std::size_t i = 0; i < history.size(); ++i) {
+      if (history[i].at >= period.since && history[i].at <= period.until) {
+        timeline.entries.push_back(
+            {balancer->metadata.key, std::move(history[i]), zone_of(*balancer, targets[i]), in_units});
       }
     }
   }

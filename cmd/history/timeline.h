@@ -16,7 +16,7 @@ namespace ballast::cmd {
 struct TimelineEntry {
   api::ObjectKey balancer;
   api::TurningPoint point;
-  /// That of the point's target, by its present labels.
+  /// That of the point's target or else of its incident's, by its present labels.
   std::string zone;
   /// Whether the Balancer's totals count units.
   bool in_units = false;

@@ -124,6 +124,18 @@ TEST_F(History, ADipWithNoCauseIsNoTimeToCover) {
   EXPECT_EQ(daemon().metric("ballast_time_to_cover_seconds_count"), 0);
 }
 
+TEST_F(History, ADrySpotPoolIsNoLastingTroubleUnderTheCheapestPolicy) {
+  patch(kBalancers, "web",
+        text_at(balancer({.replicas = 4, .targets = {{"a", "{cost: 1, interruptible: true}"}, {"b", "cost: 3"}}}), ""));
+  patch(kBalancers, "web", "spec: {policy: {policyName: cheapest, proportions: null, cheapest: {shortfallCost: 0}}}");
+  set_zone("a", {.capacity = 0});
+  start_daemon();
+  AWAIT(!at(incident(), "/ended").is_null()) << turns();
+  AWAIT(output_of(command({"status", "--problems"})).starts_with("1 Balancer: 1 healthy."));
+  EXPECT_EQ(text_at(target_status("a"), "/state"), "Full");
+  EXPECT_PRED2(contains, output_of(command({"status"})), "counted on for 0: Unschedulable");
+}
+
 TEST_F(History, NoCountIsExportedUnderABadSpec) {
   start_daemon();
   AWAIT_EQ(daemon().metric("ballast_balancer_ready_replicas"), 4);

@@ -72,7 +72,9 @@ TEST_F(Timelines, KeepUnitsApartFromReplicas) {
 
 TEST_F(Timelines, TellAZonesOutageOnceAndNameTheWorst) {
   std::vector<api::Balancer> fleet;
-  std::vector<const api::Balancer*> all{&web};
+  const api::Balancer other =
+      with_history("odd", R"([{"time": "1970-01-01T00:01:10Z", "event": "Whole", "ready": 1, "wanted": 1}])");
+  std::vector<const api::Balancer*> all{&other};
   fleet.reserve(5);
   for (int i = 0; i < 5; ++i) {
     // Each has its own name for the zone's target.
@@ -87,6 +89,8 @@ TEST_F(Timelines, TellAZonesOutageOnceAndNameTheWorst) {
   const std::string table = to_table(timeline, false, false);
   EXPECT_PRED2(has, table,
                "00:01:00Z  5 Balancers  Stuck         east cannot run its share: NodeLost (the last 4s later)\n");
+  // Another incident ends less than a minute before theirs do, and is none of their burst.
+  EXPECT_PRED2(has, table, "00:01:50Z  5 Balancers  Whole");
   EXPECT_PRED2(has, table, "t3 (east): NodeLost");
   const std::string outage =
       "east: 5 Balancers from 1970-01-01T00:01:00Z to 1970-01-01T00:01:54Z (NodeLost in 5). Half were short for 52s or "

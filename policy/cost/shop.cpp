@@ -87,11 +87,12 @@ class Shopper {
     }
   }
 
-  /// Whether the last choice is still being carried out. Until then it is only added to, so that no start is wasted.
+  /// Whether the last choice is still being carried out, or some of it has begun to fail. It is then only added to, so
+  /// that no start is wasted and no spare replica goes just before it is needed.
   bool is_under_way() const {
     for (std::size_t i = 0; i < lessons_.size(); ++i) {
       const Observation& seen = assessment_.seen[i];
-      if (lessons_[i].experience.chosen > seen.ready && seen.starting > 0) {
+      if (lessons_[i].experience.chosen > seen.ready && seen.starting + seen.failing > 0) {
         return true;
       }
     }

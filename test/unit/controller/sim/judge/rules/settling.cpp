@@ -90,7 +90,10 @@ void Settling::on_scaled(const Scaling& scaling) {
     if (const bool grows = scaling.write.to > scaling.size_before; moves.empty() || moves.back() != grows) {
       moves.push_back(grows);
     }
-    if (may_be_cover || (arena_.terms_of(scaling.write.balancer).weighs_risk && moves.size() <= 2)) {
+    // Where there are several Balancers, the moves of one change what the pools grant the others.
+    const bool odds_change = std::ranges::any_of(
+        arena_.balancers.all(), [this](const auto& entry) { return arena_.terms_of(entry.first).weighs_risk; });
+    if (may_be_cover || (odds_change && moves.size() <= 2)) {
       return;
     }
     throw Foul(*watching_, "scales {} from {} to {}", name_of(workload), scaling.size_before, scaling.write.to);

@@ -128,6 +128,16 @@ struct QueueStatus {
   bool operator==(const QueueStatus&) const = default;
 };
 
+/// A claim whose pods did not take the room that was freed for them.
+struct PassedOverClaim {
+  /// As `NAMESPACE/KIND/NAME`.
+  std::string workload;
+  /// Its Ready pods at the time.
+  Replicas ready = 0;
+
+  bool operator==(const PassedOverClaim&) const = default;
+};
+
 struct PartitionStatus {
   std::string name;
   Replicas size = 0;
@@ -138,6 +148,7 @@ struct PartitionStatus {
   Replicas unqueued = 0;
   /// Whose they are. After a restart, this tells a namespace that has lost its access from one that never had any.
   std::vector<NamespaceUse> unqueued_namespaces;
+  std::vector<PassedOverClaim> passed_over;
 
   bool operator==(const PartitionStatus&) const = default;
 };

@@ -103,6 +103,7 @@ void Controller::erase_balancer(const api::ObjectKey& key) {
 }
 
 void Controller::set_fresh(bool fresh) {
+  pools_.set_sees_pods(fresh);
   if (fresh && stale_since_) {
     stale_since_.reset();
     for (auto& entry : records_) {

@@ -121,9 +121,13 @@ PoolStatus read_status(const Field& field) {
   field["partitions"].each_item([&](const Field& item) {
     status.partitions.push_back({.name = item["name"].text().value_or(""),
                                  .size = count(item["size"]),
+                                 .real_size = item["realSize"].integer(0, kMaxReplicas),
                                  .usage = read_usage(item),
                                  .unqueued = count(item["unqueued"]),
                                  .unqueued_namespaces = read_uses(item["unqueuedNamespaces"])});
+    item["passedOver"].each_item([&](const Field& claim) {
+      status.partitions.back().passed_over.push_back({claim["workload"].text().value_or(""), count(claim["ready"])});
+    });
   });
   field["queues"].each_item([&](const Field& item) {
     QueueStatus& queue = status.queues.emplace_back();
@@ -257,9 +261,18 @@ json::object write_status(const PoolStatus& status) {
   json::array partitions;
   for (const PartitionStatus& partition : status.partitions) {
     json::object object{{"name", partition.name}, {"size", partition.size}};
+    if (partition.real_size) {
+      object["realSize"] = *partition.real_size;
+    }
     write_usage(object, partition.usage);
     object["unqueued"] = partition.unqueued;
     write_uses(object, "unqueuedNamespaces", partition.unqueued_namespaces);
+    for (const PassedOverClaim& claim : partition.passed_over) {
+      object.emplace("passedOver", json::array())
+          .first->value()
+          .get_array()
+          .push_back({{"workload", claim.workload}, {"ready", claim.ready}});
+    }
     partitions.emplace_back(std::move(object));
   }
   return {{"observedGeneration", status.observed_generation},

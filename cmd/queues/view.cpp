@@ -76,6 +76,9 @@ std::string partition_table(const api::CapacityPool& pool, std::size_t index, bo
                                 list_uses(partition.unqueued_namespaces)),
                     Colour::kRed);
   }
+  if (partition.real_size) {
+    heading += Text(fmt::format("; real size {}", *partition.real_size), Colour::kYellow);
+  }
   return heading.render(coloured) + '\n' + table.render(coloured, "  ");
 }
 
@@ -93,6 +96,13 @@ std::vector<std::string> notes_on(const api::CapacityPool& pool) {
     notes.push_back("it is invalid: " + api::describe(pool.problems, api::Severity::kError));
     if (!status.partitions.empty()) {
       notes.emplace_back("the tree above is its last valid one, which holds only until the controller restarts");
+    }
+  }
+  for (const api::PartitionStatus& partition : status.partitions) {
+    for (const api::PassedOverClaim& claim : partition.passed_over) {
+      notes.push_back(
+          fmt::format("{} is passed over in partition {}: its pods did not take the room that was freed for them",
+                      claim.workload, partition.name));
     }
   }
   if (status.omitted_queues > 0) {

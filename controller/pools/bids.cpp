@@ -114,6 +114,9 @@ bool Pools::bid(const BalancerRecord& record, const policy::Assessment& assessme
   const std::optional<api::Fallback>& fallback = record.balancer.spec.policy.fallback;
   const auto patience = fallback ? std::optional(policy::Timeouts(*fallback).vacant) : std::nullopt;
   redo(std::exchange(claimant.patience, patience) != patience ? Step::kUpdate : Step::kNone);
+  for (Claim& claim : claimant.claims) {
+    claim.node_timeout = patience.value_or(policy::kDefaultNodeTimeout);
+  }
   const bool changed = claimant.bid.renew(assessment.demand);
   redo(changed ? Step::kAllocate : Step::kNone);
   if (!std::ranges::all_of(claimant.claims, [](const Claim& claim) { return claim.verdict.has_value(); }) ||
@@ -175,6 +178,11 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     const Replicas lingering = claim.verdict ? std::min(held, with_pods) : with_pods;
     claim.held = claim.size ? std::max({*claim.size, workload.scale.unconfirmed().most, lingering, claim.pinned}) : 0;
 
+    if (seen.empty() || !claim.size) {
+      read_footprint(claim, {.placed = claim.size.value_or(0), .steady = claim.footprint.steady});
+    } else {
+      read_footprint(claim, policy::footprint_of(views[target], seen[target]));
+    }
     // Growing into its room is what the last allocation counted on.
     const bool as_planned =
         claim.verdict && claim.size >= size && claim.held >= held && claim.held <= claim.verdict->grant.room;
@@ -196,6 +204,12 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     --unsurveyed_;
   }
   return lost_room;
+}
+
+void Pools::read_footprint(Claim& claim, const policy::Footprint& footprint) {
+  const bool matters =
+      grants_.watches_footprints() || claim.passed_over || footprint.refused_since != claim.footprint.refused_since;
+  redo(std::exchange(claim.footprint, footprint) != footprint && matters ? Step::kUpdate : Step::kNone);
 }
 
 void Pools::on_write(const ScaleWrite& write) {

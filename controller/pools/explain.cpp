@@ -8,7 +8,7 @@ namespace ballast::controller {
 
 std::string_view to_string(Limit limit) {
   constexpr auto kNames =
-      std::to_array<std::string_view>({"", "GrantShort", "WaitingForRoom", "QueueStopped", "UnknownQueue",
+      std::to_array<std::string_view>({"", "GrantShort", "WaitingForRoom", "MakingRoom", "QueueStopped", "UnknownQueue",
                                        "QueueForbidden", "PoolInvalid", "PoolUnreadable", "PoolOutOfScope"});
   return kNames.at(static_cast<std::size_t>(limit));
 }
@@ -28,6 +28,10 @@ std::string explain_limit(const policy::Verdict& verdict, const ClaimRecord& cla
       }
       return fmt::format("{} grants {}, and {} of those are still held by others", queue, verdict.granted,
                          verdict.granted - verdict.grant.room);
+    case Limit::kMakingRoom:
+      return fmt::format(
+          "partition {} of {} has less room than its size, so it is held to {} while another queue gets its guarantee",
+          api::quote(claim.ref.partition), pool, verdict.grant.replicas);
     case Limit::kQueueStopped:
       return frozen(queue + " is stopped");
     case Limit::kUnknownQueue:

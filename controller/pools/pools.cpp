@@ -1,6 +1,7 @@
 #include "controller/pools/pools.h"
 
 #include "controller/pools/locator.h"
+#include "controller/pools/passed_over.h"
 #include "controller/pools/status.h"
 
 // The pools themselves, and when they are allocated and their status stored. bids.cpp has the claimants' side.
@@ -81,6 +82,9 @@ void Pools::put(api::CapacityPool pool) {
       pool.spec = std::move(kept.spec);
     }
   }
+  if (pool.metadata.generation != kept.metadata.generation) {
+    forget_passed_over(kept, claimants_);
+  }
   kept = std::move(pool);
   const std::string before = std::exchange(record.out_of_scope, why_out_of_scope(kept, options_.scope));
   if (!record.out_of_scope.empty()) {
@@ -100,6 +104,10 @@ void Pools::set_freshness(Freshness freshness, std::string trouble) {
   if (std::exchange(freshness_, freshness) != freshness) {
     redo(Step::kAllocate);
   }
+}
+
+void Pools::set_sees_pods(bool sees) {
+  redo(std::exchange(sees_pods_, sees) != sees && !claimants_.empty() ? Step::kUpdate : Step::kNone);
 }
 
 void Pools::redo(Step step) {
@@ -133,6 +141,7 @@ void Pools::lay_out(bool reshaped) {
     for (std::size_t i = 0; i < claimant.claims.size(); ++i) {
       if (!std::exchange(claimant.records[i].located, true) || reshaped) {
         claimant.claims[i].refusal = locator.locate(claimant.claims[i], claimant.records[i], key.ns);
+        recall_passed_over(claimant.claims[i], claimant.records[i]);
       }
     }
     in_order.push_back(&claimant);
@@ -162,6 +171,7 @@ Time Pools::reallocate(Time now) {
   next_deadline_ = grants_.update(
       {.now = now,
        .trusted = trusted,
+       .sees_pods = sees_pods_,
        .pool_lag = options_.pool_lag,
        .on_change = [this](const policy::Claimant& claimant) { hooks_.wake(*claimants_.at(claimant.key).record); }});
   wake_deferred();
@@ -175,7 +185,7 @@ void Pools::tally() {
     return;
   }
   const Time now = hooks_.clock();
-  tally_pools(pools_, claimants_, now);
+  tally_pools(pools_, claimants_, grants_, now);
   std::int64_t queues = 0;
   for (const auto& [name, record] : pools_) {
     queues = std::max<std::int64_t>(queues, std::ssize(record.pool.tree));

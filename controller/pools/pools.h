@@ -50,6 +50,7 @@ class Pools {
   void set_stale(std::string cause) { set_freshness(Freshness::kStale, std::move(cause)); }
 
   // The controller's side.
+  void set_sees_pods(bool sees);
   /// Brings the record's claims on queues into line with `targets`, which its claims on workloads already follow.
   void assign(BalancerRecord& record, const std::vector<api::Target>& targets);
   /// Notes what a Balancer with a bad spec holds.
@@ -77,6 +78,7 @@ class Pools {
   /// Both spans are empty for a bad spec. Returns whether a claim must be told its room afresh.
   bool read_claims(ClaimantRecord& claimant, std::span<const policy::TargetView> views,
                    std::span<const policy::Observation> seen);
+  void read_footprint(Claim& claim, const policy::Footprint& footprint);
   void lay_out(bool reshaped);
   bool can_grant() const { return freshness_ != Freshness::kLoading && unsurveyed_ == 0; }
   void apply_verdicts(const ClaimantRecord& claimant, Survey& survey) const;
@@ -94,6 +96,7 @@ class Pools {
   policy::Grants grants_;
   Freshness freshness_ = Freshness::kFresh;
   std::string trouble_;
+  bool sees_pods_ = true;
   std::size_t unsurveyed_ = 0;
   /// Those that wait for the next allocation.
   std::vector<api::ObjectKey> deferred_;

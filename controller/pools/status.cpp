@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "controller/pools/passed_over.h"
 #include "controller/status/conditions.h"
 
 namespace ballast::controller {
@@ -110,7 +111,8 @@ void trim_namespaces(std::vector<api::QueueStatus>& queues, std::size_t budget) 
   }
 }
 
-api::PoolStatus figures_of(const api::CapacityPool& pool, std::vector<api::QueueStatus> rows) {
+api::PoolStatus figures_of(const api::CapacityPool& pool, std::vector<api::QueueStatus> rows,
+                           PassedOverByPartition passed_over) {
   api::PoolStatus status{.observed_generation = pool.metadata.generation};
   if (rows.empty()) {
     return status;
@@ -122,10 +124,15 @@ api::PoolStatus figures_of(const api::CapacityPool& pool, std::vector<api::Queue
     for (const api::NamespaceUse& use : root.namespaces) {
       budget -= kNamespaceBytes + use.name.size();
     }
+    std::vector<api::PassedOverClaim>& claims = passed_over[status.partitions.size()];
+    for (const api::PassedOverClaim& claim : claims) {
+      budget -= kNamespaceBytes + claim.workload.size();
+    }
     status.partitions.push_back({.name = root.partition,
                                  .size = root.max,
                                  .unqueued = root.usage.used,
-                                 .unqueued_namespaces = std::move(root.namespaces)});
+                                 .unqueued_namespaces = std::move(root.namespaces),
+                                 .passed_over = std::move(claims)});
   }
   sum_upward(pool.tree, rows);
   for (std::size_t p = 0; p < status.partitions.size(); ++p) {
@@ -164,7 +171,7 @@ std::vector<api::Condition> conditions_of(const PoolRecord& record, Time now) {
 
 }  // namespace
 
-void tally_pools(PoolRecords& pools, const Claimants& claimants, Time now) {
+void tally_pools(PoolRecords& pools, const Claimants& claimants, const policy::Grants& grants, Time now) {
   std::map<const api::CapacityPool*, std::vector<api::QueueStatus>> rows;
   for (const auto& [name, record] : pools) {
     rows.emplace(&record.pool, blank_rows(record.pool));
@@ -176,9 +183,14 @@ void tally_pools(PoolRecords& pools, const Claimants& claimants, Time now) {
       }
     }
   }
+  auto passed_over = list_passed_over(claimants);
   for (auto& [name, record] : pools) {
     if (record.out_of_scope.empty()) {
-      api::PoolStatus status = figures_of(record.pool, std::move(rows.at(&record.pool)));
+      api::PoolStatus status =
+          figures_of(record.pool, std::move(rows.at(&record.pool)), std::move(passed_over[&record.pool]));
+      for (std::size_t p = 0; p < status.partitions.size(); ++p) {
+        status.partitions[p].real_size = grants.real_size(record.pool, p);
+      }
       status.conditions = conditions_of(record, now);
       record.status = std::move(status);
     }

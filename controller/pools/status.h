@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/pools/record.h"
+#include "policy/queues/grants.h"
 
 namespace ballast::controller {
 
@@ -10,6 +11,6 @@ inline constexpr std::size_t kMaxNamespacesShown = 20;
 inline constexpr std::size_t kMaxUnqueuedNamespaces = 100;
 
 /// Sets each pool's `status` from the claims as they were last laid out and granted.
-void tally_pools(PoolRecords& pools, const Claimants& claimants, Time now);
+void tally_pools(PoolRecords& pools, const Claimants& claimants, const policy::Grants& grants, Time now);
 
 }  // namespace ballast::controller

@@ -175,6 +175,12 @@ void Daemon::start() {
 
 void Daemon::stop() {
   ++run_;
+  // A pool's status is taken to have been stored as soon as it was worked out.
+  for (auto& [name, pool] : pools_) {
+    if (controller_ && controller_->pools().records().contains(name)) {
+      pool.status = controller_->pools().records().at(name).status.value_or(pool.status);
+    }
+  }
   controller_.reset();
   cache_.clear();
   next_run_ = api::kNever;

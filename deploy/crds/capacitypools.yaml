@@ -247,6 +247,9 @@ spec:
                   properties:
                     name: &partition {description: The partition's name., type: string}
                     size: {description: Its size in replicas., type: integer}
+                    realSize:
+                      description: The pods that have nodes, while the scheduler finds room for no more and that is under size.
+                      type: integer
                     demand: &demand {description: The replicas that the claims ask for., type: integer}
                     granted: &granted {description: The replicas that the claims are granted., type: integer}
                     used: &used {description: The sum of the sizes of the claims' workloads., type: integer}
@@ -262,6 +265,15 @@ spec:
                         properties:
                           name: {description: The namespace's name., type: string}
                           used: *used
+                    passedOver:
+                      description: Claims whose pods did not take the room that was freed for them; at most 20.
+                      type: array
+                      items:
+                        description: One claim.
+                        type: object
+                        properties:
+                          workload: {description: Its workload as NAMESPACE/KIND/NAME., type: string}
+                          ready: {description: Its Ready pods at the time., type: integer}
               queues:
                 description: The tree, depth first, with siblings by name.
                 type: array

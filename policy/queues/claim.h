@@ -6,6 +6,7 @@
 #include "api/capacity_pool.h"
 #include "policy/backlog.h"
 #include "policy/queues/bid.h"
+#include "policy/queues/footprint.h"
 #include "policy/queues/share_tree.h"
 
 namespace ballast::policy {
@@ -15,6 +16,7 @@ enum class Limit : std::uint8_t {
   kNone,
   kGrantShort,
   kWaitingForRoom,
+  kMakingRoom,
   kQueueStopped,
   // With these no queue admits the claim, so it keeps what it has and cannot grow.
   kUnknownQueue,
@@ -33,6 +35,29 @@ struct Verdict {
   bool suspended = false;
 
   bool operator==(const Verdict&) const = default;
+};
+
+/// How long after its grace a claim is still expected to shrink. After that, those who wait for it look elsewhere.
+inline constexpr std::chrono::seconds kOverstay{30};
+/// How long the pods of a Balancer with no fallback wait for a node before room is made for them.
+inline constexpr std::chrono::seconds kDefaultNodeTimeout{60};
+
+/// A claim's part in the transfer of real room that is under way.
+struct TransferPart {
+  /// Its pods on nodes at the start, and how many it is to gain or to lose.
+  Replicas had = 0;
+  Replicas takes = 0;
+  Replicas gives = 0;
+  /// Caps its size, and leaves its grant alone.
+  Replicas hold = api::kMaxReplicas;
+  /// Whether the grace for falling to that is up.
+  bool due = false;
+};
+
+/// A claim's footprint when it left unused the room that was freed for it.
+struct PassedOver {
+  Replicas steady = 0;
+  std::optional<std::uint32_t> revision;
 };
 
 /// A target's place in a queue.
@@ -54,6 +79,9 @@ struct Claim {
   Replicas pinned = 0;
   /// The room that it takes: its size, a write that may yet grow it, and pods that it has given up until they go.
   Replicas held = 0;
+  Footprint footprint;
+  /// How long its pods wait for a node before room is made for them.
+  api::Duration node_timeout = kDefaultNodeTimeout;
 
   // The allocation's part.
   std::optional<ShareTree::Node> node;
@@ -84,8 +112,16 @@ struct Claim {
   std::optional<Replicas> trusted_grant;
   std::optional<Verdict> verdict;
 
+  // What transfers keep.
+  TransferPart part;
+  /// The most room that is freed for it at once. It doubles as the claim takes all of that.
+  Replicas stride = 1;
+  std::optional<PassedOver> passed_over;
+
   /// It holds exactly its size, whatever it is granted.
   bool fixed() const { return size && (!resizable || refusal != Limit::kNone); }
+  /// One that has lost pods since may only want its own room back.
+  bool is_passed_over() const { return passed_over && passed_over->steady == footprint.steady; }
   bool capped() const { return cap != api::kMaxReplicas; }
   bool shares_partition_with(const Claim& other) const { return pool == other.pool && partition == other.partition; }
 };

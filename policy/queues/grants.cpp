@@ -8,8 +8,9 @@
 namespace ballast::policy {
 namespace {
 
-/// How long after its grace a claim is still expected to shrink. After that, those who wait for it look elsewhere.
-constexpr std::chrono::seconds kOverstay{30};
+std::pair<std::string, std::string> name_of(const api::CapacityPool& pool, std::size_t partition) {
+  return {pool.metadata.key.name, std::next(pool.spec.partitions.begin(), static_cast<int>(partition))->first};
+}
 
 /// The least size that a claim has been told to fall to for at least `wait`; no limit if there is none.
 Replicas due_after(const Backlog& debt, api::Duration wait, Clock& clock) {
@@ -32,6 +33,9 @@ Limit limit_of(const Claim& claim, const Verdict& verdict, bool trusted) {
   }
   if (!claim.resizable) {
     return Limit::kNone;
+  }
+  if (claim.part.hold < claim.grant && claim.part.takes == 0) {
+    return Limit::kMakingRoom;
   }
   if (verdict.grant.room < verdict.granted || claim.reach < claim.grant) {
     return Limit::kWaitingForRoom;
@@ -56,11 +60,13 @@ void Grants::lay_out(std::vector<Claimant*> claimants) {
   strays_.clear();
   partitions_.clear();
   claims_ = 0;
+  auto transfers = std::exchange(transfers_, {});
   std::map<std::pair<const api::CapacityPool*, std::size_t>, std::size_t> places;
   for (Claimant* claimant : claimants_) {
     claims_ += claimant->claims.size();
     for (Claim& claim : claimant->claims) {
       if (claim.pool == nullptr) {
+        claim.part = {};
         strays_.push_back({.claimant = claimant, .claim = &claim});
         continue;
       }
@@ -70,6 +76,8 @@ void Grants::lay_out(std::vector<Claimant*> claimants) {
                                .index = claim.partition,
                                .root = tree_.add_partition(claim.pool->tree, claim.partition)});
         partitions_.back().last_namespace.resize(claim.pool->tree.size());
+        const auto name = name_of(*claim.pool, claim.partition);
+        partitions_.back().transfer = &(transfers_[name] = transfers[name]);
       }
       join(partitions_[place->second], *claimant, claim);
     }
@@ -158,6 +166,10 @@ bool Grants::lower_reach(Time now) {
   Clock clock(now);
   bool lowered = false;
   for (Partition& partition : partitions_) {
+    for (const Placed& placed : partition.claims) {
+      lowered |= placed.claim->part.hold < placed.claim->reach;
+      placed.claim->reach = std::min(placed.claim->reach, placed.claim->part.hold);
+    }
     if (!share_room(partition, clock)) {
       continue;
     }
@@ -216,8 +228,30 @@ void Grants::reclaim(Partition& partition, bool contended, bool trusted, Clock& 
   }
 }
 
+bool Grants::advance_transfers(const Occasion& occasion, Clock& clock) {
+  bool changed = false;
+  watches_footprints_ = false;
+  std::vector<Claim*> claims;
+  for (const Partition& partition : partitions_) {
+    claims.resize(partition.claims.size());
+    std::ranges::transform(partition.claims, claims.begin(), &Placed::claim);
+    changed |= partition.transfer->advance(
+        {*partition.pool, partition.index, claims, occasion.trusted && occasion.sees_pods}, clock);
+    watches_footprints_ |= partition.transfer->is_watching();
+  }
+  return changed;
+}
+
+std::optional<Replicas> Grants::real_size(const api::CapacityPool& pool, std::size_t partition) const {
+  const auto found = transfers_.find(name_of(pool, partition));
+  return found == transfers_.end() ? std::nullopt : found->second.real_size();
+}
+
 Time Grants::update(const Occasion& occasion) {
   Clock clock(occasion.now);
+  if (advance_transfers(occasion, clock)) {
+    allocate(occasion.trusted, /*has_news=*/false, occasion.now);
+  }
   for (Partition& partition : partitions_) {
     reclaim(partition, share_room(partition, clock), occasion.trusted, clock);
     for (const Placed& placed : partition.claims) {
@@ -250,11 +284,13 @@ void Grants::deliver(const Placed& placed, const Occasion& occasion, Clock& cloc
   Verdict verdict{
       .grant = {.replicas = std::min(placed.prospect < granted ? placed.prospect : claim.cap, claim.reach),
                 .room = placed.room,
-                .due = placed.due,
+                .due = std::min(placed.due, claim.part.due ? claim.part.hold : api::kMaxReplicas),
                 .frozen =
                     claim.refusal != Limit::kNone || claim.stopped || (!occasion.trusted && !claim.trusted_grant)},
       .granted = granted,
       .suspended = !occasion.trusted && claim.pool != nullptr && claim.capped() && claim.size > claim.ceiling};
+  // A Balancer that is short keeps unready replicas above its bid, unless it is capped.
+  verdict.grant.replicas = std::min(verdict.grant.replicas, placed.due);
   const std::optional<api::Duration> patience = placed.claimant->patience;
   for (const Claim& sibling : placed.claimant->claims) {
     if (sibling.waiting_since == api::kNever) {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <string>
 
 #include "policy/queues/claim.h"
+#include "policy/queues/transfer.h"
 
 namespace ballast::policy {
 
@@ -14,6 +17,8 @@ class Grants {
     Time now{};
     /// False while the pools may be out of date: each claim then stays within the grant that it had.
     bool trusted = true;
+    /// False while the pods may be out of date: no real room is then moved.
+    bool sees_pods = true;
     /// How long a new claim waits for a queue that may have been created with it.
     api::Duration pool_lag{};
     /// Told of each claimant with a changed verdict.
@@ -31,6 +36,10 @@ class Grants {
   Time update(const Occasion& occasion);
 
   std::size_t claims() const { return claims_; }
+  /// What a partition has been found to hold, while that is less than its size.
+  std::optional<Replicas> real_size(const api::CapacityPool& pool, std::size_t partition) const;
+  /// Whether any claim's footprint matters, and not just those with refused pods.
+  bool watches_footprints() const { return watches_footprints_; }
 
  private:
   struct Placed {
@@ -48,6 +57,7 @@ class Grants {
     std::size_t index = 0;
     ShareTree::Node root = 0;
     std::vector<Placed> claims;
+    Transfer* transfer = nullptr;
     /// For each queue, the namespace that joined last, and its node.
     std::vector<std::pair<std::string_view, ShareTree::Node>> last_namespace;
 
@@ -55,6 +65,8 @@ class Grants {
   };
 
   void join(Partition& partition, Claimant& claimant, Claim& claim);
+  /// Returns whether any claim is held differently.
+  bool advance_transfers(const Occasion& occasion, Clock& clock);
   static bool share_room(Partition& partition, Clock& clock);
   /// Returns whether what any claim squats on has changed.
   bool note_squatters(Time now);
@@ -67,6 +79,9 @@ class Grants {
   std::vector<Partition> partitions_;
   /// Claims that are in no partition.
   std::vector<Placed> strays_;
+  /// By the names of pool and partition, so that they outlast a layout.
+  std::map<std::pair<std::string, std::string>, Transfer> transfers_;
+  bool watches_footprints_ = false;
   std::size_t claims_ = 0;
   bool jammed_ = false;
 };

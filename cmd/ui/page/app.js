@@ -183,6 +183,7 @@ const pool = ({name, notes, partitions, queues}) => h('section', {},
   notes.map(note => h('p', {class: 'wait'}, `${name}: ${note}`)),
   partitions.map((partition, i) => [
     h('h2', {}, `${name}, partition ${partition.name} `, h('small', {}, `${partition.used} of ${partition.size} used`)),
+    'realSize' in partition && h('p', {class: 'bad'}, `Its real size is ${partition.realSize}: the scheduler finds no more room`),
     partition.unqueued > 0 && h('p', {class: 'bad'},
       `${partition.unqueued} of them by claims that no queue admits (${uses(partition.unqueuedNamespaces)})`),
     table(['Queue', 'Share', 'Guaranteed', 'Max', 'Demand', 'Granted', 'Used', 'Borrowed', 'Claims', 'Namespaces'],

@@ -17,6 +17,8 @@ void add(MetricFamily& family, api::Replicas value, MetricLabels labels, const M
 struct Families {
   MetricFamily valid = gauge("ballast_pool_valid", "1 while a pool's spec is valid.");
   MetricFamily size = gauge("ballast_pool_size_replicas", "A partition's size.");
+  MetricFamily real_size =
+      gauge("ballast_pool_real_size_replicas", "The room that a partition has been found to have.");
   MetricFamily taken = gauge("ballast_pool_used_replicas", "Replicas that all claims hold in a partition.");
   MetricFamily unqueued = gauge("ballast_pool_unqueued_replicas", "Replicas held by claims that no queue admits.");
   MetricFamily stopped = gauge("ballast_queue_stopped", "1 while a queue is Stopped or Draining.");
@@ -50,6 +52,7 @@ struct Families {
     for (const api::PartitionStatus& partition : status.partitions) {
       const MetricLabels labels{{"pool", name}, {"partition", partition.name}};
       add(size, partition.size, labels);
+      add(real_size, partition.real_size.value_or(partition.size), labels);
       add(taken, partition.usage.used, labels);
       add(unqueued, partition.unqueued, labels);
     }
@@ -74,8 +77,8 @@ std::vector<MetricFamily> pool_series(const controller::Pools& pools) {
   }
   std::vector<MetricFamily> families;
   for (MetricFamily* family :
-       {&all.valid, &all.size, &all.taken, &all.unqueued, &all.stopped, &all.guaranteed, &all.max, &all.demand,
-        &all.granted, &all.used, &all.borrowed, &all.claims, &all.by_namespace}) {
+       {&all.valid, &all.size, &all.real_size, &all.taken, &all.unqueued, &all.stopped, &all.guaranteed, &all.max,
+        &all.demand, &all.granted, &all.used, &all.borrowed, &all.claims, &all.by_namespace}) {
     if (!family->metric.empty()) {
       families.push_back(std::move(*family));
     }

@@ -4,6 +4,19 @@
 
 namespace ballast::sim::judge {
 
+Replicas PoolTerms::guarantee_within(const api::QueueRef& claim, Replicas room) const {
+  std::vector<Replicas> promised(tree.size());
+  for (const api::ResolvedQueue& queue : std::span(tree).subspan(1)) {
+    promised[queue.parent] += queue.quotas.front().guaranteed;
+  }
+  std::vector<Replicas> parts{room};
+  for (const api::ResolvedQueue& queue : std::span(tree).subspan(1)) {
+    const Replicas whole = queue.quotas.front().guaranteed;
+    parts.push_back(whole == 0 ? 0 : std::min(whole, whole * parts[queue.parent] / promised[queue.parent]));
+  }
+  return parts[&leaf(claim) - tree.data()];
+}
+
 Chronicle::Chronicle(Simulation& simulation) : simulation_(simulation) {
   const auto sample_now = [this](const Workload& workload) {
     if (!writing_) {
@@ -77,6 +90,10 @@ void Chronicle::sample(const Workload& workload, std::optional<bool> unwritten) 
         std::ranges::any_of(workload.pods, [&](const Pod* pod) { return footing_of(*pod) != policy::Footing::kSound; });
   }
   next.live = workload.state.live;
+  next.homeless = count_kept(workload, [](const Pod& pod) { return !pod.host; });
+  next.housed = count_kept(workload, [&](const Pod& pod) {
+    return pod.host && (!simulation_.daemon.watches_nodes || footing_of(pod) == policy::Footing::kSound);
+  });
   next.outdated = count_kept(workload, [&](const Pod& pod) { return workload.is_outdated(pod); });
   next.tied = tied_replicas(workload);
   next.quota_headroom = quota_headroom(workload);

@@ -16,6 +16,9 @@ struct Sample {
   /// Whether it knows of any pod, terminating or not, on a node that is leaving or lost.
   bool displaced = false;
   Replicas live = 0;
+  /// Live pods on hosts that are neither leaving nor lost, and those with no host.
+  Replicas housed = 0;
+  Replicas homeless = 0;
   /// Live pods that a rollout has yet to replace.
   Replicas outdated = 0;
   Replicas tied = 0;
@@ -50,6 +53,8 @@ struct PoolTerms {
     return *std::ranges::find(tree, claim.path, &api::ResolvedQueue::path);
   }
   Replicas guarantee(const api::QueueRef& claim) const { return leaf(claim).quotas.front().guaranteed; }
+  /// The part of that which fits in `room`, if each queue's children are cut alike.
+  Replicas guarantee_within(const api::QueueRef& claim, Replicas room) const;
 };
 
 /// The true past of every workload, Balancer and pool. It must be made before them, and last as long as the simulation

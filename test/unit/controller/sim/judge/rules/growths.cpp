@@ -118,9 +118,7 @@ std::optional<Foul> judge_runaway(const Landing& landing) {
 
 /// Whether a queue may be taking some of the target's share away.
 bool may_be_capped(const Landing& landing, const TargetTerms& target) {
-  return target.queue && std::ranges::any_of(landing.lately(*target.queue), [&](const PoolTerms& pool) {
-           return pool.guarantee(*target.queue) < target.share;
-         });
+  return target.queue && landing.guarantee_of(target) < target.share;
 }
 
 std::optional<Foul> judge_needless(const Landing& landing) {

@@ -20,6 +20,9 @@ struct Landing {
   std::span<const PoolTerms> lately(const api::QueueRef& claim) const {
     return chronicle.pool_of(claim).since(scaling.heard.pools);
   }
+  /// The least that the target's queue can have owed it. While a neighbour's pods have no host, that is its part of the
+  /// room that the partition really has.
+  Replicas guarantee_of(const TargetTerms& claimant) const;
   /// How much of a running total is too recent to have been heard of.
   Replicas unheard(const Workload& of, Replicas Sample::* total) const {
     const std::span<const Sample> samples = lately(of);

@@ -33,7 +33,7 @@ bool is_reclaim(const Landing& landing, Replicas cost) {
     return false;
   }
   const Workload& workload = landing.workload();
-  const Replicas guarantee = least_guarantee(landing.lately(*claim), *claim);
+  const Replicas guarantee = landing.guarantee_of(landing.target);
   const bool drops_ready_last =
       workload.spec.kind == Kind::kDeployment && highest(landing.lately(workload), &Sample::outdated) == 0;
   if (landing.to() < guarantee && (drops_ready_last || cost > landing.scaling.size_before - guarantee)) {
@@ -44,7 +44,9 @@ bool is_reclaim(const Landing& landing, Replicas cost) {
   const Time begun = landing.scaling.sent - lowest(pool.all(), &PoolTerms::grace);
   const auto sizes =
       landing.chronicle.of(workload).since(begun - network.cluster_delay(), begun + network.landing_delay());
-  return highest(sizes, &Sample::size) > least_guarantee(pool.since(begun - network.balancer_delay, begun), *claim);
+  const Replicas then = least_guarantee(pool.since(begun - network.balancer_delay, begun), *claim);
+  const bool is_scaled = guarantee < least_guarantee(landing.lately(*claim), *claim);
+  return highest(sizes, &Sample::size) > (is_scaled ? std::min(then, guarantee) : then);
 }
 
 std::optional<Foul> judge_floor(const Landing& landing, Replicas lasted_cost) {
@@ -114,8 +116,7 @@ std::optional<Foul> judge_harm(const Landing& landing) {
   for (const TargetTerms& target : landing.terms.targets) {
     headroom = std::min(headroom, lowest(landing.lately(*target.workload), &Sample::quota_headroom));
   }
-  const Replicas share =
-      own.queue ? std::min(own.share, least_guarantee(landing.lately(*own.queue), *own.queue)) : own.share;
+  const Replicas share = own.queue ? std::min(own.share, landing.guarantee_of(own)) : own.share;
   const Replicas yielded = own.queue || headroom < missing ? landing.terms.few(own) : 0;
   // Replicas with no pod hold no quota, and would take what their own target frees. The few are counted from its pods.
   const std::span<const Sample> lately = landing.lately(landing.workload());

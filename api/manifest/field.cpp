@@ -103,7 +103,10 @@ std::optional<std::int64_t> Field::integer(std::int64_t min, std::int64_t max) c
 }
 
 std::optional<double> Field::number(double max) const {
-  if (value_ != nullptr && value_->is_number()) {
+  if (value_ == nullptr) {
+    return std::nullopt;
+  }
+  if (value_->is_number()) {
     if (const auto number = value_->to_number<double>(); number >= 0 && number <= max) {
       return rounded(number);
     }

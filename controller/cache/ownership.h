@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
+#include <unordered_map>
 
 #include "api/obstacle.h"
 #include "controller/record.h"
@@ -39,7 +39,7 @@ class Ownership {
   Workloads& workloads_;
   PodIndex& pods_;
   std::function<void(BalancerRecord&)> wake_;
-  std::map<WorkloadKey, WorkloadRecord> records_;
+  std::unordered_map<WorkloadKey, WorkloadRecord, WorkloadKey::Hash> records_;
 };
 
 }  // namespace ballast::controller

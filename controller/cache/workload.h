@@ -26,6 +26,14 @@ struct WorkloadKey {
   api::ObjectKey object;
   GroupKind type;
 
+  /// Few workloads differ only in kind.
+  struct Hash {
+    std::size_t operator()(const WorkloadKey& key) const {
+      const std::hash<std::string> hash;
+      return (31 * hash(key.object.ns)) + hash(key.object.name);
+    }
+  };
+
   std::string to_string() const { return type.kind + " " + object.to_string(); }
   auto operator<=>(const WorkloadKey&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <queue>
 #include <vector>
@@ -39,6 +40,8 @@ class Agenda {
   Time now_ = kEpoch;
   std::uint64_t turns_ = 0;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> entries_;
+  /// Those added for the present instant, as most are. They follow the `entries_` of that time, which are older.
+  std::deque<Task> at_once_;
   std::vector<Task> tasks_;
   std::vector<std::size_t> free_slots_;
 };

@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <set>
+#include <unordered_map>
 
 #include "controller/controller.h"
 #include "controller/sim/balancers.h"
@@ -144,7 +145,7 @@ class Daemon : private controller::Workloads, private controller::Handler, priva
   Random& random_;
   Cluster& cluster_;
   Balancers& balancers_;
-  std::map<WorkloadKey, Cached> cache_;
+  std::unordered_map<WorkloadKey, Cached, WorkloadKey::Hash> cache_;
   std::set<controller::GroupKind> watched_kinds_;
   std::map<std::string, api::CapacityPool> pools_;
   std::map<std::string, api::Evacuation> evacuations_;

@@ -43,7 +43,7 @@ void Controller::put_balancer(api::Balancer balancer) {
   const api::ObjectKey key = balancer.metadata.key;
   const auto known = records_.find(key);
   if (balancer.metadata.deleting ||
-      (known != records_.end() && known->second.balancer.metadata.uid != balancer.metadata.uid)) {
+      (known != records_.end() && known->second.balancer->metadata.uid != balancer.metadata.uid)) {
     erase_balancer(key);
   }
   if (balancer.metadata.deleting) {
@@ -53,6 +53,7 @@ void Controller::put_balancer(api::Balancer balancer) {
   BalancerRecord& record = entry->second;
   if (fresh) {
     record.id = BalancerId{next_id_++};
+    record.key = &entry->first;
     by_id_.emplace(record.id, &record);
     evacuations_.await(record.id);
   } else if (record.superseded.is_behind(balancer.metadata.resource_version)) {
@@ -63,21 +64,21 @@ void Controller::put_balancer(api::Balancer balancer) {
     add_retired(balancer.spec, record.status ? *record.status : balancer.status);
   }
   const bool same_crd = record.stores_full_status() == balancer.status.observed_generation.has_value();
-  const bool edited = fresh || balancer.metadata.generation != record.balancer.metadata.generation ||
-                      balancer.spec != record.balancer.spec || balancer.problems != record.balancer.problems;
-  const bool relabelled = balancer.labels != record.balancer.labels;
+  const bool edited = fresh || balancer.metadata.generation != record.balancer->metadata.generation ||
+                      balancer.spec != record.balancer->spec || balancer.problems != record.balancer->problems;
+  const bool relabelled = balancer.labels != record.balancer->labels;
   if (!fresh && same_crd && balancer.metadata.resource_version == record.own_version) {
     // Whatever the server made of our status, writing it again would do no better.
-    balancer.status = std::move(record.balancer.status);
+    balancer.status = std::move(record.balancer->status);
   }
-  if (!fresh && balancer.metadata.generation != record.balancer.metadata.generation) {
-    record.edits.add(record.balancer.spec, balancer.spec);
+  if (!fresh && balancer.metadata.generation != record.balancer->metadata.generation) {
+    record.edits.add(record.balancer->spec, balancer.spec);
   }
   record.balancer = std::move(balancer);
   // A bad edit gives up no workload and no memory.
-  if (edited && (record.valid() || (fresh && record.balancer.spec.targets.size() <= api::kMaxTargets))) {
-    ownership_.assign(record, record.balancer.spec.targets);
-    pools_.assign(record, record.balancer.spec.targets);
+  if (edited && (record.valid() || (fresh && record.balancer->spec.targets.size() <= api::kMaxTargets))) {
+    ownership_.assign(record, record.balancer->spec.targets);
+    pools_.assign(record, record.balancer->spec.targets);
   }
   if (edited || relabelled || !same_crd) {
     // What the first list brings is a batch, not an edit.
@@ -165,7 +166,7 @@ void Controller::follow_nodes() {
 }
 
 bool Controller::is_sure_of_nodes(const BalancerRecord& record) {
-  if (nodes().is_sure() || !record.balancer.spec.policy.fallback) {
+  if (nodes().is_sure() || !record.balancer->spec.policy.fallback) {
     return true;
   }
   waiting_for_nodes_.insert(record.id);
@@ -176,9 +177,10 @@ void Controller::budget_changed(const DisruptionBudget& budget) {
   // Before the first pass, every Balancer is due anyway.
   auto entry = started_ ? records_.lower_bound({.ns = budget.key.ns}) : records_.end();
   for (; entry != records_.end() && entry->first.ns == budget.key.ns; ++entry) {
-    if (!budget.selector->excludes(entry->second.balancer.spec.selector)) {
+    if (!budget.selector->excludes(std::as_const(entry->second).balancer->spec.selector)) {
       wake(entry->second, Lane::kRoutine);
     }
+    Shelf::make_room();
   }
 }
 

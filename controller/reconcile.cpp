@@ -21,14 +21,14 @@ constexpr std::chrono::seconds kApplyTime{10};
 
 /// The spec with the total that it lacks, and in the survey any doubt about that.
 api::BalancerSpec with_total(const BalancerRecord& record, Survey& survey) {
-  api::BalancerSpec spec = record.balancer.spec;
+  api::BalancerSpec spec = record.balancer->spec;
   spec.replicas = record.last_replicas;
   if (!spec.replicas) {
     api::Units probes;
-    for (const api::TargetStatus& target : record.balancer.status.targets) {
+    for (const api::TargetStatus& target : record.balancer->status.targets) {
       probes += target.worth.of(target.probes);
     }
-    const api::Units spare(record.balancer.status.spare);
+    const api::Units spare(record.balancer->status.spare);
     policy::Adoption adoption = policy::adoption_of(spec, survey.views, probes + spare);
     spec.replicas = adoption.replicas;
     survey.no_total = std::move(adoption.doubt);
@@ -54,7 +54,7 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
   const auto began = Stopwatch::now();
   ++pass_;
   const Time now = record.reconciled = options_.clock();
-  const api::Balancer& balancer = record.balancer;
+  const api::Balancer& balancer = *record.balancer;
   const api::BalancerStatus& previous = record.status ? *record.status : balancer.status;
   if (!record.valid()) {
     return stall(record, balancer.problems, began);
@@ -95,13 +95,13 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
                               .generation = balancer.metadata.generation + record.evacuation_changes,
                               .may_trim = record.stores_full_status()};
   policy::Clock clock(now, stale_since_.value_or(api::kNever));
-  policy::Assessment assessment = policy::assess(situation, record.memory, clock);
+  policy::Assessment assessment = policy::assess(situation, *record.memory, clock);
   copies_->release({record, spec, previous, *seen, assessment, clock, !stale_since_ && seen->fresh, pass_});
   if (!pools_.bid(record, assessment, *seen)) {
     return;
   }
   situation.may_shrink = !stale_since_ && seen->fresh;
-  const policy::Decision decision = policy::decide(situation, std::move(assessment), record.memory, clock);
+  const policy::Decision decision = policy::decide(situation, std::move(assessment), *record.memory, clock);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
     const policy::TargetDecision& target = decision.targets[i];
     if (seen->views[i].known() && record.workloads[i]->scale.on_decision(target, now)) {
@@ -131,20 +131,21 @@ void Controller::reconcile(BalancerRecord& record, Lane lane) {
 }
 
 void Controller::stall(BalancerRecord& record, const api::Problems& problems, Stopwatch::time_point began) {
-  const api::Balancer& balancer = record.balancer;
+  const api::Balancer& balancer = *record.balancer;
   pools_.hold(record);
-  publish(record, status_of_invalid(balancer, problems, record.status.value_or(balancer.status), record.reconciled));
+  publish(record,
+          status_of_invalid(balancer, problems, record.status ? *record.status : balancer.status, record.reconciled));
   evacuations_.note(record.id, {balancer, *record.status, balancer.spec}, labels_of(balancer, ownership_));
   options_.on_reconciled({.record = record, .spec = balancer.spec, .took = Stopwatch::now() - began, .pass = pass_});
 }
 
 void Controller::publish(BalancerRecord& record, api::BalancerStatus status, std::optional<Replicas> whole) {
-  const api::BalancerStatus& previous = record.status ? *record.status : record.balancer.status;
+  const api::BalancerStatus& previous = record.status ? *record.status : record.balancer->status;
   for (const api::Condition& raised : status.conditions) {
     const api::Condition* before = api::find_condition(previous.conditions, raised.type);
-    if (deserves_warning(raised, record.reconciled - record.balancer.metadata.created) &&
+    if (deserves_warning(raised, record.reconciled - record.balancer->metadata.created) &&
         (before == nullptr || before->reason != raised.reason)) {
-      handler_.record_event(record.balancer.metadata, EventType::kWarning, raised.reason, raised.message, {pass_});
+      handler_.record_event(record.balancer->metadata, EventType::kWarning, raised.reason, raised.message, {pass_});
     }
   }
   extend_history(record, status, whole, options_.on_turn);
@@ -153,7 +154,7 @@ void Controller::publish(BalancerRecord& record, api::BalancerStatus status, std
 }
 
 void Controller::adopt(BalancerRecord& record, Replicas replicas) {
-  const api::Metadata metadata = record.balancer.metadata;
+  const api::Metadata metadata = record.balancer->metadata;
   const auto finish = begin_writes(record, 1);
   handler_.adopt_replicas(
       metadata, replicas, [this, id = record.id, pass = pass_, metadata, replicas, finish](const WriteResult& result) {
@@ -163,8 +164,8 @@ void Controller::adopt(BalancerRecord& record, Replicas replicas) {
                                 fmt::format("spec.replicas was not set, and is now {}", replicas), {pass});
           written->adoption = {};
           written->next_lane = Lane::kEdit;
-          if (written->balancer.metadata.resource_version == metadata.resource_version) {
-            written->balancer.spec.replicas = replicas;
+          if (written->balancer->metadata.resource_version == metadata.resource_version) {
+            written->balancer->spec.replicas = replicas;
           }
         } else if (written != nullptr) {
           written->adoption.fail(options_.clock());
@@ -183,7 +184,7 @@ void Controller::scale(BalancerRecord& record, const api::BalancerSpec& spec, co
     }
     const WorkloadRecord& workload = *record.workloads[i];
     const Replicas from = survey.views[i].size;
-    writes.push_back({.balancer = record.balancer.metadata.key,
+    writes.push_back({.balancer = record.balancer->metadata.key,
                       .target = spec.targets[i].name,
                       .workload = *workload.key,
                       .uid = workload.scale.uid(),
@@ -218,7 +219,7 @@ void Controller::on_scaled(BalancerId id, const ScaleWrite& write, const WriteRe
   options_.on_scaled(write, result);
   WorkloadRecord* workload = ownership_.find(write.workload);
   if (BalancerRecord* record = find(id)) {
-    const api::Metadata& balancer = record->balancer.metadata;
+    const api::Metadata& balancer = record->balancer->metadata;
     const EventSource source{write.pass, write.target};
     if (result.outcome == Outcome::kDone) {
       handler_.record_event(balancer, EventType::kNormal, "Scaled", "Scaled " + write.description, source);
@@ -229,7 +230,7 @@ void Controller::on_scaled(BalancerId id, const ScaleWrite& write, const WriteRe
       }
     } else if (result.outcome == Outcome::kSkipped) {
       // Nothing was asked, so nothing is late.
-      for (policy::Memory& memory : record->memory) {
+      for (policy::Memory& memory : *record->memory) {
         memory.ledger.asked = 0;
       }
     } else if (result.outcome >= Outcome::kRefused && workload != nullptr && workload->scale.error() != result.error) {

@@ -8,6 +8,7 @@
 #include "api/balancer.h"
 #include "controller/cache/pod_index.h"
 #include "controller/cache/scale_state.h"
+#include "controller/shelf/shelf.h"
 #include "controller/work_queue.h"
 #include "policy/decide.h"
 #include "policy/history/edits.h"
@@ -41,14 +42,15 @@ struct ShortTally {
 /// Everything that the controller keeps for a Balancer.
 struct BalancerRecord {
   BalancerId id{};
+  const api::ObjectKey* key = nullptr;
   /// As the cluster has it.
-  api::Balancer balancer;
+  Shelved<api::Balancer> balancer{api::Balancer{}};
   /// What its status should be; none before its first reconcile.
-  std::optional<api::BalancerStatus> status;
+  Shelved<api::BalancerStatus> status;
 
   // These follow `spec.targets`.
   std::vector<WorkloadRecord*> workloads;
-  std::vector<policy::Memory> memory;
+  Shelved<std::vector<policy::Memory>> memory{std::vector<policy::Memory>{}};
   /// Those that `spec.selector` matches, while some target's own selector is of no use.
   PodIndex::Subscription pods;
   /// Whether `memory` has been restored and used.
@@ -74,9 +76,9 @@ struct BalancerRecord {
   bool status_in_flight = false;
   Retry status_retry;
 
-  bool valid() const { return !api::has_errors(balancer.problems); }
+  bool valid() const { return !api::has_errors(balancer->problems); }
   /// False under upstream's CRD.
-  bool stores_full_status() const { return balancer.status.observed_generation.has_value(); }
+  bool stores_full_status() const { return balancer->status.observed_generation.has_value(); }
 };
 
 }  // namespace ballast::controller

@@ -152,7 +152,7 @@ class LivePlanner {
     std::vector<std::string> notes{"the Balancer is not in the cluster yet"};
     if (const auto found = controller_.balancers().find(balancer.metadata.key);
         found != controller_.balancers().end()) {
-      const api::Balancer& stored = found->second.balancer;
+      const api::Balancer& stored = *found->second.balancer;
       balancer.metadata = stored.metadata;
       balancer.status = stored.status;
       balancer.spec.replicas = balancer.spec.replicas ? balancer.spec.replicas : stored.spec.replicas;
@@ -173,7 +173,7 @@ class LivePlanner {
              });
     };
     for (const auto& [key, record] : controller_.balancers()) {
-      if (record.valid() && std::ranges::any_of(record.balancer.spec.targets, claims_an_input)) {
+      if (record.valid() && std::ranges::any_of(record.balancer->spec.targets, claims_an_input)) {
         book_.add(key);
       }
     }

@@ -46,7 +46,7 @@ Text change_of(const TargetPlan& target) {
 
 Plan plan_of(const controller::Report& report) {
   const policy::Decision& decision = *report.decision;
-  Plan plan{.key = report.record.balancer.metadata.key,
+  Plan plan{.key = report.record.balancer->metadata.key,
             .policy = report.spec.policy.name,
             .replicas = *report.spec.replicas,
             .missing = decision.placement.missing.count(),
@@ -71,7 +71,7 @@ Plan plan_of(const controller::Report& report) {
 
 /// For a spec that only its workloads show to be bad, or a stored one that an Evacuation matches.
 Plan stalled_plan_of(const controller::Report& report) {
-  return {.key = report.record.balancer.metadata.key,
+  return {.key = report.record.balancer->metadata.key,
           .policy = report.spec.policy.name,
           .replicas = report.spec.replicas.value_or(0),
           .error = api::find_condition(report.record.status->conditions, controller::condition::kStalled)->message};
@@ -103,7 +103,7 @@ void PlanBook::add(const api::ObjectKey& key) {
 }
 
 void PlanBook::note(const controller::Report& report) {
-  const api::ObjectKey& key = report.record.balancer.metadata.key;
+  const api::ObjectKey& key = report.record.balancer->metadata.key;
   if (plans_.contains(key) || !evacuations_.empty()) {
     plans_[key] = report.decision != nullptr ? plan_of(report) : stalled_plan_of(report);
   }

@@ -104,7 +104,7 @@ void BudgetIndex::sweep() {
 
 void BudgetIndex::annotate(const BalancerRecord& record, const Workloads& workloads, PodIndex& pods,
                            std::span<policy::TargetView> views) const {
-  const auto home = impl_->by_namespace.find(record.balancer.metadata.key.ns);
+  const auto home = impl_->by_namespace.find(record.balancer->metadata.key.ns);
   if (home == impl_->by_namespace.end()) {
     return;
   }

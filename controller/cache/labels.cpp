@@ -48,7 +48,7 @@ api::Problems apply_labels(api::BalancerSpec& spec, std::span<const policy::Targ
 void label_targets(const BalancerRecord& record, const api::BalancerStatus& previous, api::BalancerStatus& status) {
   using Shared = api::Boxed<api::Labels>;
   for (std::size_t i = 0; i < status.targets.size(); ++i) {
-    const api::Target& target = record.balancer.spec.targets[i];
+    const api::Target& target = record.balancer->spec.targets[i];
     Shared labels(record.workloads[i]->node_labels);
     if (const api::TargetStatus* before = labels ? nullptr : status_of(target, previous)) {
       labels = before->labels;

@@ -13,12 +13,12 @@ constexpr auto kKindsOfNoTarget = std::to_array<std::string_view>({"", "Job", "D
 
 /// Whether the stored status shows that this Balancer was running the workload before we started.
 bool is_incumbent(const BalancerRecord& record, const WorkloadKey& key) {
-  const api::BalancerStatus& stored = record.balancer.status;
+  const api::BalancerStatus& stored = record.balancer->status;
   if (stored.targets.empty()) {
     const api::Condition* balancing = api::find_condition(stored.conditions, "Balancing");
     return balancing != nullptr && balancing->status &&
            (balancing->observed_generation == 0 ||
-            balancing->observed_generation == record.balancer.metadata.generation);
+            balancing->observed_generation == record.balancer->metadata.generation);
   }
   const std::string workload = api::WorkloadRef{.kind = key.type.kind, .name = key.object.name}.to_string();
   return std::ranges::any_of(stored.targets, [&](const api::TargetStatus& target) {
@@ -29,9 +29,9 @@ bool is_incumbent(const BalancerRecord& record, const WorkloadKey& key) {
 }
 
 bool wants_a_copy_instead(const BalancerRecord& record, const WorkloadRecord& target, const Workload& workload) {
-  const api::BalancerSpec& spec = record.balancer.spec;
+  const api::BalancerSpec& spec = record.balancer->spec;
   const std::size_t index = std::ranges::find(record.workloads, &target) - record.workloads.begin();
-  return index < spec.targets.size() && is_namesake(record.balancer, spec.targets[index], workload);
+  return index < spec.targets.size() && is_namesake(*record.balancer, spec.targets[index], workload);
 }
 
 }  // namespace
@@ -45,10 +45,10 @@ void Ownership::assign(BalancerRecord& record, const std::vector<api::Target>& t
   named.reserve(targets.size());
   memory.reserve(targets.size());
   for (const api::Target& spec : targets) {
-    named.push_back(&join(record, workload_key(record.balancer.metadata.key.ns, spec.workload)));
+    named.push_back(&join(record, workload_key(record.balancer->metadata.key.ns, spec.workload)));
     const auto before = std::ranges::find(record.workloads, named.back());
     memory.push_back(before == record.workloads.end() ? policy::Memory{}
-                                                      : record.memory[before - record.workloads.begin()]);
+                                                      : (*record.memory)[before - record.workloads.begin()]);
   }
   // Joining first keeps the named that stay alive.
   for (WorkloadRecord* target : std::exchange(record.workloads, std::move(named))) {
@@ -151,7 +151,7 @@ std::vector<std::span<const policy::Pod>> Ownership::pods_of(const WorkloadRecor
   }
   if (!record.pods) {
     record.pods =
-        pods_.subscribe(target.key->object.ns, record.balancer.spec.selector, [this, &record] { wake_(record); });
+        pods_.subscribe(target.key->object.ns, record.balancer->spec.selector, [this, &record] { wake_(record); });
   }
   const PodIndex::Filter is_owned = owned_by(target, record);
   return pods_.pods(*record.pods, [&](std::string_view kind, std::string_view name) {
@@ -160,14 +160,14 @@ std::vector<std::span<const policy::Pod>> Ownership::pods_of(const WorkloadRecor
 }
 
 bool Ownership::pods_match(const WorkloadRecord& target, const Workload& workload, const BalancerRecord& record) {
-  const api::Selector& selector = record.balancer.spec.selector;
+  const api::Selector& selector = record.balancer->spec.selector;
   return pods_.all_match(*target.pods, selector, owned_by(target, record)) && !selector.excludes(*workload.selector) &&
          (!workload.pod_labels || selector.matches(*workload.pod_labels));
 }
 
 BalancerRecord* Ownership::elect(const WorkloadRecord& target, const Workload& workload) {
   const auto rank = [&](const BalancerRecord* record) {
-    const api::Metadata& metadata = record->balancer.metadata;
+    const api::Metadata& metadata = record->balancer->metadata;
     return std::tuple(!is_incumbent(*record, *target.key), metadata.created, std::string_view(metadata.key.name));
   };
   BalancerRecord* best = nullptr;

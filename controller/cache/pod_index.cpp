@@ -1,6 +1,8 @@
 #include "controller/cache/pod_index.h"
 
+#include <boost/range/adaptor/transformed.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +13,7 @@
 #include "controller/cache/pod_history.h"
 #include "controller/cache/postings.h"
 #include "controller/cache/relist.h"
+#include "controller/shelf/shelf.h"
 
 namespace ballast::controller {
 namespace {
@@ -77,6 +80,25 @@ struct Group {
   }
 };
 
+/// Where a pod is. It is found by the id that its group holds.
+struct Place {
+  Group* group = nullptr;
+  mutable std::uint32_t index = 0;
+  /// This fills what would be padding.
+  mutable NodeId node = kNoNode;
+
+  PodId id() const { return group->ids[index]; }
+};
+
+/// Both the hash and the equality of places.
+struct ById {
+  using is_transparent = void;
+
+  std::size_t operator()(PodId id) const { return id; }
+  std::size_t operator()(const Place& place) const { return place.id(); }
+  bool operator()(const auto& left, const auto& right) const { return (*this)(left) == (*this)(right); }
+};
+
 struct Namespace {
   std::string name;
   /// Keyed by each group's own `labels`.
@@ -91,7 +113,7 @@ struct Namespace {
 
 struct PodIndex::Query {
   Namespace* home = nullptr;
-  api::Selector selector;
+  Shelved<api::Selector> selector;
   /// For a selector that splits groups, what is left of it without the own keys.
   std::unique_ptr<api::Selector> coarse;
   std::function<void()> on_change;
@@ -101,7 +123,7 @@ struct PodIndex::Query {
   /// it.
   std::map<std::pair<std::string, std::string>, std::vector<policy::Pod>> departed;
 
-  const api::Selector& group_selector() const { return coarse ? *coarse : selector; }
+  const api::Selector& group_selector() const { return coarse ? *coarse : *selector; }
 };
 
 class PodIndex::Impl {
@@ -110,27 +132,27 @@ class PodIndex::Impl {
     relist_.saw(record.id);
     pack(record);
     const auto known = places_.find(record.id);
-    policy::Pod* before = known == places_.end() ? nullptr : &known->second.group->pods[known->second.index];
+    policy::Pod* before = known == places_.end() ? nullptr : &known->group->pods[known->index];
     policy::Pod pod = with_history(record, before, relist_.under_way(), now);
-    const NodeId node = nodes.move_pod(before == nullptr ? kNoNode : known->second.node,
+    const NodeId node = nodes.move_pod(before == nullptr ? kNoNode : known->node,
                                        record.pod.phase == policy::Phase::kFinished ? "" : record.node);
-    const bool stays = before != nullptr && std::exchange(known->second.node, node) == node;
+    const bool stays = before != nullptr && std::exchange(known->node, node) == node;
     pod.footing = nodes.footing(node, stays ? before->footing : policy::Footing::kSound);
     // Erasing a finished pod is what keeps it on record.
     const bool departs = record.terminating && before != nullptr && before->phase == policy::Phase::kFinished;
-    if (before != nullptr && !departs && known->second.group->labels == packed_ &&
-        known->second.group->own_values_of(known->second.index) == own_values_) {
+    if (before != nullptr && !departs && known->group->labels == packed_ &&
+        known->group->own_values_of(known->index) == own_values_) {
       if (*before != pod) {
         *before = pod;
-        notify(*known->second.group);
+        notify(*known->group);
       }
       return;
     }
     remove(record.id);
     Group& group = group_for(record.ns);
-    places_[record.id] = {.group = &group, .index = static_cast<std::uint32_t>(group.pods.size()), .node = node};
-    append(group.pods, pod);
     append(group.ids, record.id);
+    places_.insert({.group = &group, .index = static_cast<std::uint32_t>(group.pods.size()), .node = node});
+    append(group.pods, pod);
     if (!own_values_.empty()) {
       append(group.own_values, own_values_);
     }
@@ -139,7 +161,7 @@ class PodIndex::Impl {
 
   void erase(PodId id) {
     if (const auto known = places_.find(id); known != places_.end()) {
-      nodes.move_pod(known->second.node, {});
+      nodes.move_pod(known->node, {});
       remove(id);
     }
   }
@@ -149,7 +171,7 @@ class PodIndex::Impl {
     if (changed.empty()) {
       return;
     }
-    for (const auto& [id, place] : places_) {
+    for (const Place& place : places_) {
       if (place.node < changed.size() && changed[place.node]) {
         policy::Pod& pod = place.group->pods[place.index];
         if (const policy::Footing footing = nodes.footing(place.node, pod.footing); footing != pod.footing) {
@@ -163,14 +185,15 @@ class PodIndex::Impl {
   void mark() { relist_.begin(); }
 
   void sweep() {
-    relist_.sweep(places_, [this](PodId id) { erase(id); });
+    const auto keyed = [](const Place& place) { return std::pair(place.id(), &place); };
+    relist_.sweep(boost::adaptors::transform(places_, keyed), [this](PodId id) { erase(id); });
   }
 
   std::size_t size() const { return places_.size(); }
 
   void file(Query& query, std::string_view ns) {
-    if (splits_groups(query.selector)) {
-      query.coarse = std::make_unique<api::Selector>(query.selector);
+    if (splits_groups(*query.selector)) {
+      query.coarse = std::make_unique<api::Selector>(*query.selector);
       std::erase_if(query.coarse->requirements, [](const api::Requirement& part) { return is_own_key(part.key); });
     }
     Namespace& home = namespace_for(ns);
@@ -206,7 +229,7 @@ class PodIndex::Impl {
         continue;
       }
       for (std::size_t pod = 0; pod < group->pods.size(); ++pod) {
-        if (matches(*group, pod, query.selector)) {
+        if (matches(*group, pod, *query.selector)) {
           visit(*group, pod, 1);
         }
       }
@@ -221,21 +244,14 @@ class PodIndex::Impl {
   NodeIndex nodes;
 
  private:
-  struct Place {
-    Group* group = nullptr;
-    std::uint32_t index = 0;
-    /// This fills what would be padding.
-    NodeId node = kNoNode;
-  };
-
   void remove(PodId id) {
     const auto known = places_.find(id);
     if (known == places_.end()) {
       return;
     }
-    Group& group = *known->second.group;
-    const std::uint32_t index = known->second.index;
-    places_.at(group.ids.back()).index = index;
+    Group& group = *known->group;
+    const std::uint32_t index = known->index;
+    places_.find(group.ids.back())->index = index;
     places_.erase(known);
     if (group.pods[index].phase == policy::Phase::kFinished) {
       note_departure(group, index);
@@ -260,7 +276,7 @@ class PodIndex::Impl {
   void note_departure(const Group& group, std::size_t index) {
     const policy::Pod& pod = group.pods[index];
     for (Query* query : group.queries) {
-      if (!matches(group, index, query->selector)) {
+      if (!matches(group, index, *query->selector)) {
         continue;
       }
       std::erase_if(query->departed,
@@ -344,7 +360,7 @@ class PodIndex::Impl {
   }
 
   std::map<std::string, Namespace, std::less<>> namespaces_;
-  boost::unordered_flat_map<PodId, Place> places_;
+  boost::unordered_flat_set<Place, ById, ById> places_;
   Relist<PodId> relist_;
   // Scratch space, so that an update allocates nothing.
   std::string packed_;
@@ -391,7 +407,7 @@ std::vector<std::span<const policy::Pod>> PodIndex::pods(const Query& query, con
 
 bool PodIndex::all_match(const Query& query, const api::Selector& selector, const Filter& filter) {
   const auto is_implied = [&](const api::Requirement& requirement) {
-    return std::ranges::find(query.selector.requirements, requirement) != query.selector.requirements.end();
+    return std::ranges::find(query.selector->requirements, requirement) != query.selector->requirements.end();
   };
   const auto is_terminating = [](const policy::Pod& pod) { return pod.phase == policy::Phase::kTerminating; };
   bool all = true;
@@ -404,6 +420,6 @@ bool PodIndex::all_match(const Query& query, const api::Selector& selector, cons
   return all;
 }
 
-const api::Selector& PodIndex::selector_of(const Query& query) { return query.selector; }
+const api::Selector& PodIndex::selector_of(const Query& query) { return *query.selector; }
 
 }  // namespace ballast::controller

@@ -18,118 +18,139 @@ constexpr int kResetsOfARival = 2;
 
 }  // namespace
 
+ScaleState::ScaleState() : facts_(Facts{}) {}
+
 void ScaleState::observe(const Workload& workload, bool defended, Time now) {
-  if (workload.uid != uid_ && !uid_.empty()) {
-    *this = {};
+  Facts& facts = *facts_;
+  if (workload.uid != facts.uid && !facts.uid.empty()) {
+    facts = {};
   }
-  uid_ = workload.uid;
-  behaviour_ = workload.behaviour;
-  if (superseded_.is_behind(workload.resource_version) || (now < ahead_until_ && workload.size != size_)) {
+  facts.uid = workload.uid;
+  facts.behaviour = workload.behaviour;
+  if (facts.superseded.is_behind(workload.resource_version) ||
+      (now < facts.ahead_until && workload.size != facts.size)) {
     return;
   }
-  ahead_until_ = {};
-  if (workload.resource_version != version_) {
-    conflict_until_ = {};
+  facts.ahead_until = {};
+  if (workload.resource_version != facts.version) {
+    facts.conflict_until = {};
   }
-  const bool ours = workload.size >= unconfirmed_.least && workload.size <= unconfirmed_.most;
-  const bool unwanted = workload.size != desired_ || (contested_until() > now && workload.size == rivals_size_);
-  if (defended && desired_ && workload.size != size_ && unwanted && !ours) {
+  const bool ours = workload.size >= facts.unconfirmed.least && workload.size <= facts.unconfirmed.most;
+  const bool unwanted =
+      workload.size != facts.desired || (contested_until() > now && workload.size == facts.rivals_size);
+  if (defended && facts.desired && workload.size != facts.size && unwanted && !ours) {
     note_reset(workload, now);
   }
   // A write can land only on the version that it was made for.
   const bool settled =
-      workload.resource_version != version_ && (!unconfirmed_on_any_version_ || workload.size != size_);
-  if (settled || now >= unconfirmed_until_) {
+      workload.resource_version != facts.version && (!facts.unconfirmed_on_any_version || workload.size != facts.size);
+  if (settled || now >= facts.unconfirmed_until) {
     forget_unconfirmed();
   }
-  version_ = workload.resource_version;
-  size_ = workload.size;
+  facts.version = workload.resource_version;
+  facts.size = workload.size;
+}
+
+void ScaleState::on_shown(const std::string& version) {
+  if (ahead_until() != Time{} && version == resource_version()) {
+    facts_->ahead_until = {};
+  }
 }
 
 void ScaleState::recall_rival(Replicas size, Time now) {
-  resets_ = std::max(resets_, kResetsOfARival);
-  unchallenged_since_ = now;
-  rivals_size_ = size;
+  Facts& facts = *facts_;
+  facts.resets = std::max(facts.resets, kResetsOfARival);
+  facts.unchallenged_since = now;
+  facts.rivals_size = size;
 }
 
 void ScaleState::forget_unconfirmed() {
-  unconfirmed_ = {};
-  unconfirmed_until_ = {};
-  unconfirmed_on_any_version_ = false;
+  Facts& facts = *facts_;
+  facts.unconfirmed = {};
+  facts.unconfirmed_until = {};
+  facts.unconfirmed_on_any_version = false;
 }
 
 void ScaleState::note_reset(const Workload& workload, Time now) {
-  resets_ = now - kRivalMemory < unchallenged_since_ ? resets_ + 1 : 1;
-  unchallenged_since_ = now;
-  rival_ = workload.manager;
-  rivals_size_ = workload.size;
+  Facts& facts = *facts_;
+  facts.resets = now - kRivalMemory < facts.unchallenged_since ? facts.resets + 1 : 1;
+  facts.unchallenged_since = now;
+  facts.rival = workload.manager;
+  facts.rivals_size = workload.size;
   // A rival that writes on while we wait must not put off our next try for ever.
-  if (resets_ >= kResetsOfARival && now >= rival_until_) {
-    rival_until_ = now + api::doubled(kFirstRivalWait, resets_ - kResetsOfARival, kLongestRivalWait);
+  if (facts.resets >= kResetsOfARival && now >= facts.rival_until) {
+    facts.rival_until = now + api::doubled(kFirstRivalWait, facts.resets - kResetsOfARival, kLongestRivalWait);
   }
 }
 
 void ScaleState::on_result(const ScaleWrite& write, const WriteResult& result, Time now) {
-  if (write.uid != uid_) {
+  Facts& facts = *facts_;
+  if (write.uid != facts.uid) {
     return;
   }
   switch (result.outcome) {
     case Outcome::kDone:
       // The cache may have been read since, for another Balancer that names the workload.
-      if (version_ == write.resource_version) {
-        superseded_.add(version_);
-        version_ = result.resource_version;
-        size_ = write.to;
-        ahead_until_ = write.any_version ? now + kLatestLanding : ahead_until_;
+      if (facts.version == write.resource_version) {
+        facts.superseded.add(facts.version);
+        facts.version = result.resource_version;
+        facts.size = write.to;
+        facts.ahead_until = write.any_version ? now + kLatestLanding : facts.ahead_until;
       }
-      conflicts_ = 0;
+      facts.conflicts = 0;
       forget_unconfirmed();
-      refused_.reset();
-      error_.clear();
-      retry_ = {};
+      facts.refused.reset();
+      facts.error.clear();
+      facts.retry = {};
       break;
     case Outcome::kConflict:
-      ++conflicts_;
-      conflict_until_ = version_ == write.resource_version ? now + kConflictWait : Time{};
+      ++facts.conflicts;
+      facts.conflict_until = facts.version == write.resource_version ? now + kConflictWait : Time{};
       break;
     case Outcome::kRefused:
-      refused_ = write.to;
-      error_ = result.error;
-      retry_.fail(now);
+      facts.refused = write.to;
+      facts.error = result.error;
+      facts.retry.fail(now);
       break;
     case Outcome::kFailed:
-      unconfirmed_ = {.least = std::min(unconfirmed_.least, write.to), .most = std::max(unconfirmed_.most, write.to)};
-      unconfirmed_until_ = now + kLatestLanding;
-      unconfirmed_on_any_version_ |= write.any_version;
-      error_ = result.error;
-      retry_.fail(now);
+      facts.unconfirmed = {.least = std::min(facts.unconfirmed.least, write.to),
+                           .most = std::max(facts.unconfirmed.most, write.to)};
+      facts.unconfirmed_until = now + kLatestLanding;
+      facts.unconfirmed_on_any_version |= write.any_version;
+      facts.error = result.error;
+      facts.retry.fail(now);
       break;
     case Outcome::kSkipped:
-      desired_.reset();
+      facts.desired.reset();
       break;
   }
 }
 
 bool ScaleState::on_decision(const policy::TargetDecision& target, Time now) {
-  desired_ = target.size != size_ ? target.size : target.desired;
-  if (target.desired == size_) {
-    retry_ = {};
-    refused_.reset();
+  Facts& facts = *facts_;
+  facts.desired = target.size != facts.size ? target.size : target.desired;
+  if (target.desired == facts.size) {
+    facts.retry = {};
+    facts.refused.reset();
   }
   const Time contested = contested_until();
   if (contested > now) {
-    const bool agrees = target.seen.ready == size_ && target.duty.share == size_ && target.duty.wanted == size_;
-    unchallenged_since_ = size_ == rivals_size_ && !agrees ? api::kNever : std::min(unchallenged_since_, now);
+    const bool agrees =
+        target.seen.ready == facts.size && target.duty.share == facts.size && target.duty.wanted == facts.size;
+    facts.unchallenged_since =
+        facts.size == facts.rivals_size && !agrees ? api::kNever : std::min(facts.unchallenged_since, now);
   }
   const bool ends_error =
-      target.size == size_ && target.wait != policy::Wait::kHeld && !std::exchange(error_, {}).empty();
+      target.size == facts.size && target.wait != policy::Wait::kHeld && !std::exchange(facts.error, {}).empty();
   return ends_error || contested_until() < contested;
 }
 
-bool ScaleState::keeps_conflicting() const { return conflicts_ >= kConflictsOfALaggingCache; }
+bool ScaleState::keeps_conflicting() const { return facts_->conflicts >= kConflictsOfALaggingCache; }
 
 Time ScaleState::contested_until() const {
-  return resets_ >= kResetsOfARival ? std::min(unchallenged_since_, api::kNever - kRivalMemory) + kRivalMemory : Time{};
+  const Facts& facts = *facts_;
+  return facts.resets >= kResetsOfARival ? std::min(facts.unchallenged_since, api::kNever - kRivalMemory) + kRivalMemory
+                                         : Time{};
 }
 
 }  // namespace ballast::controller

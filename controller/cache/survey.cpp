@@ -12,7 +12,7 @@ std::string explain(Obstacle obstacle, const WorkloadRecord& target) {
   if (obstacle == Obstacle::kSelectorMismatch) {
     return "its pods do not match spec.selector";
   }
-  return "it belongs to Balancer " + target.owner->balancer.metadata.key.name;
+  return "it belongs to Balancer " + target.owner->balancer->metadata.key.name;
 }
 
 policy::TargetView last_known(const ScaleState& scale, policy::Access access) {
@@ -60,13 +60,13 @@ std::optional<Survey> survey(BalancerRecord& record, Ownership& ownership, const
   Survey result;
   result.views.reserve(record.workloads.size());
   result.notes.reserve(record.workloads.size());
-  if (policy::counts_units(record.balancer.spec)) {
-    const Autoscaler* autoscaler = workloads.autoscaler_of(as_workload(record.balancer.metadata.key));
+  if (policy::counts_units(record.balancer->spec)) {
+    const Autoscaler* autoscaler = workloads.autoscaler_of(as_workload(record.balancer->metadata.key));
     result.pod_counting_autoscaler = autoscaler != nullptr && autoscaler->counts_pods ? autoscaler->name : "";
   }
   for (WorkloadRecord* target : record.workloads) {
-    const api::BalancerSpec& spec = record.balancer.spec;
-    const Reading reading = screen(record.balancer, spec.targets[result.views.size()], workloads.read(*target->key));
+    const api::BalancerSpec& spec = record.balancer->spec;
+    const Reading reading = screen(*record.balancer, spec.targets[result.views.size()], workloads.read(*target->key));
     result.fresh &= reading.fresh;
     if (reading.presence == Presence::kUnread) {
       return std::nullopt;

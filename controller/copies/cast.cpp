@@ -12,7 +12,7 @@ void add(Cast& cast, const ReleasePass& pass, const Workloads& workloads, std::s
   const api::Target& target = pass.spec.targets[index];
   const policy::TargetView& view = pass.survey.views[index];
   const Workload* workload = workloads.read(*pass.record.workloads[index]->key).workload;
-  const bool name_taken = workload != nullptr && is_namesake(pass.record.balancer, target, *workload);
+  const bool name_taken = workload != nullptr && is_namesake(*pass.record.balancer, target, *workload);
   const bool whole = workload != nullptr && workload->deployment;
   cast.parts.push_back({.target = index, .workload = workload, .name_taken = name_taken});
   policy::Member& member = cast.members.emplace_back(policy::Member{
@@ -26,7 +26,7 @@ void add(Cast& cast, const ReleasePass& pass, const Workloads& workloads, std::s
     member.retired = target.copy->retired;
     const policy::Stamp* stamp = whole && !name_taken ? &*member.deployment->stamp : nullptr;
     member.orphaned = stamp != nullptr && original != nullptr &&
-                      (stamp->owner != original->uid || stamp->balancer != pass.record.balancer.metadata.uid);
+                      (stamp->owner != original->uid || stamp->balancer != pass.record.balancer->metadata.uid);
   }
 }
 

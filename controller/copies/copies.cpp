@@ -119,7 +119,7 @@ void Copies::release(const ReleasePass& pass) {
           .original = seen_of(pass, cast.parts[policy::kOriginal]),
           .source = kept ? std::optional(seen_of(pass, cast.parts[step.source])) : std::nullopt,
           .changes = *target.copy,
-          .balancer = pass.record.balancer.metadata.uid},
+          .balancer = pass.record.balancer->metadata.uid},
          target.name);
   }
 }
@@ -136,7 +136,7 @@ void Copies::send(const ReleasePass& pass, Attempts& attempts, const CopyWrite& 
   }
   attempts.in_flight = true;
   copier_->write(write,
-                 [this, id = pass.record.id, balancer = pass.record.balancer.metadata, number = pass.pass, target,
+                 [this, id = pass.record.id, balancer = pass.record.balancer->metadata, number = pass.pass, target,
                   deployment = write.copy.key.name, event = describe(write, target)](const WriteResult& result) {
                    if (result.outcome == Outcome::kDone) {
                      handler_.record_event(balancer, EventType::kNormal, event.first, event.second, {number, target});
@@ -159,7 +159,7 @@ Attempts* Copies::find(BalancerId id, const std::string& deployment) {
 }
 
 bool Copies::drop_retired(BalancerRecord& record) {
-  std::vector<api::Target>& targets = record.balancer.spec.targets;
+  std::vector<api::Target>& targets = record.balancer->spec.targets;
   const std::size_t count = targets.size();
   // They come last, and erasing from the back keeps the others in step with the record's workloads.
   for (std::size_t end = count; end > 0 && targets[end - 1].copy && targets[end - 1].copy->retired; --end) {
@@ -169,7 +169,7 @@ bool Copies::drop_retired(BalancerRecord& record) {
     const Attempts* attempts = find(record.id, targets[i].workload.name);
     const bool being_made = attempts != nullptr && attempts->in_flight;
     if ((reading.presence == Presence::kMissing && !being_made) || (owner != nullptr && owner != &record) ||
-        (reading.workload != nullptr && is_namesake(record.balancer, targets[i], *reading.workload))) {
+        (reading.workload != nullptr && is_namesake(*record.balancer, targets[i], *reading.workload))) {
       targets.erase(targets.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }

@@ -63,8 +63,8 @@ void add_retired(api::BalancerSpec& spec, const api::BalancerStatus& status) {
 }
 
 bool add_leftovers(BalancerRecord& record, Ownership& ownership, const Workloads& workloads) {
-  std::vector<api::Target>& targets = record.balancer.spec.targets;
-  const api::Target* original = api::original_of(record.balancer.spec);
+  std::vector<api::Target>& targets = record.balancer->spec.targets;
+  const api::Target* original = api::original_of(record.balancer->spec);
   if (original == nullptr) {
     return false;
   }

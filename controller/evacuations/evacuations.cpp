@@ -136,7 +136,7 @@ void Evacuations::await(BalancerId id) {
 void Evacuations::forget(const BalancerRecord& record) {
   awaited_.erase(record.id);
   for (auto& entry : records_) {
-    has_news_ |= entry.second.evacuees.erase(record.balancer.metadata.key) > 0;
+    has_news_ |= entry.second.evacuees.erase(record.balancer->metadata.key) > 0;
   }
   hooks_.on_work();
 }

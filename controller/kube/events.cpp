@@ -59,11 +59,8 @@ struct Written {
 
 /// An object's Events of one severity. One of them at a time is in flight.
 struct Subject {
-  std::string api_version;
-  std::string kind;
-  std::string name_space;
-  std::string name;
-  std::string uid;
+  /// Parts of its key.
+  ObjectReference object;
   Severity severity = Severity::kNormal;
 
   std::vector<Entry> waiting;
@@ -74,11 +71,11 @@ struct Subject {
   bool active = false;
   int attempts = 0;
 
-  std::string event_namespace() const { return name_space.empty() ? "default" : name_space; }
+  std::string event_namespace() const { return std::string(object.name_space.empty() ? "default" : object.name_space); }
 
   /// The object's name is cut to leave room for the suffix, and must still end in a letter or digit.
   std::string event_name(WallTime first) const {
-    const auto stem = std::string_view(name).substr(0, 235);
+    const auto stem = object.name.substr(0, 235);
     return fmt::format("{}.{:x}", stem.substr(0, stem.find_last_not_of(".-") + 1), first.time_since_epoch().count());
   }
 
@@ -101,11 +98,11 @@ Request request_for(Subject& subject, const Entry& entry, const std::string& com
     body["apiVersion"] = "v1";
     body["kind"] = "Event";
     body["metadata"].emplace_object()["name"] = subject.event_name(entry.first);
-    body["involvedObject"] = json::object{{"apiVersion", subject.api_version},
-                                          {"kind", subject.kind},
-                                          {"namespace", subject.name_space},
-                                          {"name", subject.name},
-                                          {"uid", subject.uid}};
+    body["involvedObject"] = json::object{{"apiVersion", subject.object.api_version},
+                                          {"kind", subject.object.kind},
+                                          {"namespace", subject.object.name_space},
+                                          {"name", subject.object.name},
+                                          {"uid", subject.object.uid}};
     body["type"] = subject.severity == Severity::kWarning ? "Warning" : "Normal";
     body["reason"] = entry.reason;
     body["message"] = entry.message;
@@ -177,11 +174,16 @@ class EventRecorder::Impl {
 
  private:
   Subject& subject_for(const ObjectReference& object, Severity severity) {
-    const auto [found, added] = subjects_.try_emplace(fmt::format(
-        "{}/{}/{}/{}/{}", static_cast<int>(severity), object.kind, object.name_space, object.name, object.uid));
+    const auto [found, added] =
+        subjects_.try_emplace(fmt::format("{}/{}/{}/{}/{}/{}", object.api_version, object.kind, object.name_space,
+                                          object.name, object.uid, static_cast<int>(severity)));
     if (added) {
-      found->second = {std::string(object.api_version), std::string(object.kind), std::string(object.name_space),
-                       std::string(object.name),        std::string(object.uid),  severity};
+      const auto kept = [key = std::string_view(found->first)](std::string_view part) {
+        return key.substr(key.find(part), part.size());
+      };
+      found->second = {
+          {kept(object.api_version), kept(object.kind), kept(object.name_space), kept(object.name), kept(object.uid)},
+          severity};
     }
     if (!sweep_.pending()) {
       sweep_.after(kMemory, [this] { sweep(); });

@@ -28,6 +28,8 @@ class Daemon {
  public:
   explicit Daemon(const DaemonOptions& options)
       : options_(options),
+        tidying_(loop_),
+        shelf_([this](api::Duration delay) { tidying_.after(delay, [this] { shelf_.tidy(); }); }),
         metrics_(options.version),
         client_(loop_, options.cluster, {.max_in_flight = 4 * options.concurrency}),
         discovery_(client_),
@@ -221,7 +223,7 @@ class Daemon {
         line += fmt::format("; {} desired={} ready={} starting={} stuck={}", target.name, target.desired, target.ready,
                             target.starting, target.stuck);
       }
-      log::debug(line, {.balancer = report.record.balancer.metadata.key.to_string(), .pass = report.pass});
+      log::debug(line, {.balancer = report.record.balancer->metadata.key.to_string(), .pass = report.pass});
     }
   }
 
@@ -286,6 +288,8 @@ class Daemon {
   std::set<kube::Failure> event_failures_;
 
   kube::Loop loop_;
+  kube::Timer tidying_;
+  controller::Shelf shelf_;
   Metrics metrics_;
   kube::Client client_;
   kube::Discovery discovery_;

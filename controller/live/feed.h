@@ -7,6 +7,9 @@
 
 namespace ballast::live {
 
+/// etcd counts all the remaining keys for each page, so small pages make a long list slow.
+inline constexpr int kPodsPerPage = 2000;
+
 /// What every watch of one process shares.
 struct WatchContext {
   kube::Client& client;

@@ -157,8 +157,8 @@ std::vector<std::string> KindCache::copies_of(const api::ObjectKey& original) co
   std::vector<std::string> names;
   auto entry = polling_ ? entries_.end() : entries_.lower_bound({.ns = original.ns});
   for (; entry != entries_.end() && entry->first.ns == original.ns; ++entry) {
-    const std::optional<controller::Workload>& seen = entry->second.watched;
-    if (seen && seen->deployment && seen->deployment->stamp && seen->deployment->stamp->original == original.name) {
+    const controller::Shelved<controller::Workload>& seen = entry->second.watched;
+    if (seen && entry->second.stamped && seen->deployment->stamp->original == original.name) {
       names.push_back(entry->first.name);
     }
   }
@@ -184,6 +184,7 @@ void KindCache::store(SkimmedWorkload seen) {
   }
   Entry& entry = entries_[seen.key];
   relist_.saw(seen.key);
+  entry.stamped = seen.workload.deployment && seen.workload.deployment->stamp;
   entry.watched = std::move(seen.workload);
   if (Scale* scale = entry.scale.get()) {
     if (complete(entry)) {
@@ -228,12 +229,13 @@ void KindCache::on_health() {
   } else if (feed_->fresh()) {
     polling_ = false;
   }
-  if (mirrored()) {
-    for (auto& [key, entry] : entries_) {
+  for (auto& [key, entry] : entries_) {
+    if (mirrored()) {
       entry.scale.reset();
     }
+    complete_and_notify(key, entry);
+    controller::Shelf::make_room();
   }
-  complete_all();
 }
 
 bool KindCache::complete(Entry& entry) const {
@@ -250,14 +252,18 @@ bool KindCache::complete(Entry& entry) const {
   return std::exchange(workload.behaviour, behaviour) != behaviour || relabelled;
 }
 
+void KindCache::complete_and_notify(const api::ObjectKey& key, Entry& entry) {
+  if (entry.scale) {
+    complete(entry);
+  }
+  if (entry.tracked) {
+    notify(key);
+  }
+}
+
 void KindCache::complete_all() {
   for (auto& [key, entry] : entries_) {
-    if (entry.scale) {
-      complete(entry);
-    }
-    if (entry.tracked) {
-      notify(key);
-    }
+    complete_and_notify(key, entry);
   }
 }
 

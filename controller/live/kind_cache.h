@@ -9,6 +9,7 @@
 #include "controller/live/decode/skim.h"
 #include "controller/live/feed.h"
 #include "controller/live/ready_field.h"
+#include "controller/shelf/shelf.h"
 
 namespace ballast::live {
 
@@ -53,10 +54,12 @@ class KindCache {
 
   /// The two views are kept apart, since a watch that resumes after a spell of polling brings only what has changed.
   struct Entry {
-    std::optional<controller::Workload> watched;
+    controller::Shelved<controller::Workload> watched;
     /// Null while the watch alone serves.
     std::unique_ptr<Scale> scale;
     bool tracked = false;
+    /// Whether `watched` had a stamp, so that a search for copies opens no other.
+    bool stamped = false;
   };
 
   void discover();
@@ -74,6 +77,7 @@ class KindCache {
   void on_scale(const api::ObjectKey& key, const kube::Response& response, SizeFrom size_from);
   /// Adds to a scale what only the watch shows. Returns whether its behaviour has changed.
   bool complete(Entry& entry) const;
+  void complete_and_notify(const api::ObjectKey& key, Entry& entry);
   void complete_all();
   void set_absent(const api::ObjectKey& key, Scale& scale, controller::Presence presence, std::string error);
   void notify(const api::ObjectKey& key) const { context_.on_change({.object = key, .type = type_}); }

@@ -10,12 +10,6 @@
 #include "controller/live/decode/skim.h"
 
 namespace ballast::live {
-namespace {
-
-/// etcd counts all the remaining keys for each page, so small pages make a long list slow.
-constexpr int kPodsPerPage = 2000;
-
-}  // namespace
 
 std::string without_managed_fields(std::string_view object) {
   std::string text(object);

@@ -36,7 +36,7 @@ void carry_over(const ClaimantRecord& before, ClaimRecord& source, Claim& claim)
 
 /// The size in the stored status, for a workload that has been unreadable since we started.
 std::optional<Replicas> stored_size(const BalancerRecord& record, const WorkloadKey& key) {
-  const std::vector<api::TargetStatus>& stored = record.balancer.status.targets;
+  const std::vector<api::TargetStatus>& stored = record.balancer->status.targets;
   const std::string workload = api::WorkloadRef{.kind = key.type.kind, .name = key.object.name}.to_string();
   const auto target = std::ranges::find(stored, workload, &api::TargetStatus::workload);
   return target == stored.end() ? std::nullopt : std::optional(target->largest_size());
@@ -64,7 +64,7 @@ std::optional<Replicas> fixed_size(WorkloadRecord& workload, const BalancerRecor
 }  // namespace
 
 void Pools::assign(BalancerRecord& record, const std::vector<api::Target>& targets) {
-  const api::ObjectKey& key = record.balancer.metadata.key;
+  const api::ObjectKey& key = record.balancer->metadata.key;
   const auto known = claimants_.find(key);
   if (known == claimants_.end() && std::ranges::none_of(targets, [](const auto& t) { return t.queue.has_value(); })) {
     return;
@@ -95,7 +95,7 @@ void Pools::assign(BalancerRecord& record, const std::vector<api::Target>& targe
 }
 
 void Pools::hold(const BalancerRecord& record) {
-  const auto known = claimants_.find(record.balancer.metadata.key);
+  const auto known = claimants_.find(record.balancer->metadata.key);
   if (known != claimants_.end() && std::ranges::none_of(known->second.records, [&](const ClaimRecord& claim) {
         return workloads_.read(*claim.workload->key).presence == Presence::kUnread;
       })) {
@@ -105,13 +105,13 @@ void Pools::hold(const BalancerRecord& record) {
 }
 
 bool Pools::bid(const BalancerRecord& record, const policy::Assessment& assessment, Survey& survey) {
-  const auto known = claimants_.find(record.balancer.metadata.key);
+  const auto known = claimants_.find(record.balancer->metadata.key);
   if (known == claimants_.end()) {
     return true;
   }
   ClaimantRecord& claimant = known->second;
   const bool lost_room = read_claims(claimant, survey.views, assessment.seen);
-  const std::optional<api::Fallback>& fallback = record.balancer.spec.policy.fallback;
+  const std::optional<api::Fallback>& fallback = record.balancer->spec.policy.fallback;
   const auto patience = fallback ? std::optional(policy::Timeouts(*fallback).vacant) : std::nullopt;
   redo(std::exchange(claimant.patience, patience) != patience ? Step::kUpdate : Step::kNone);
   for (Claim& claim : claimant.claims) {

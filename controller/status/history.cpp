@@ -19,14 +19,14 @@ std::string_view newly_stalled(const api::BalancerStatus& before, const api::Bal
 void extend_history(BalancerRecord& record, api::BalancerStatus& status, std::optional<Replicas> whole,
                     const std::function<void(const api::TurningPoint&)>& on_turn) {
   const bool first_pass = !record.status;
-  const api::BalancerStatus& previous = first_pass ? record.balancer.status : *record.status;
+  const api::BalancerStatus& previous = first_pass ? record.balancer->status : *record.status;
   status.history = previous.history;
   if (!first_pass && status == previous) {
     return;
   }
   const Time now = record.reconciled;
   std::vector<api::TurningPoint> history = previous.history.points();
-  const Replicas wanted_before = history.empty() ? record.balancer.spec.replicas.value_or(0) : history.back().wanted;
+  const Replicas wanted_before = history.empty() ? record.balancer->spec.replicas.value_or(0) : history.back().wanted;
   const std::vector<api::TurningPoint> added = policy::turning_points(
       history, {.before = previous,
                 .after = status,

@@ -125,15 +125,15 @@ api::BalancerStatus pruned(const api::BalancerStatus& status) {
 }
 
 void recall(BalancerRecord& record, Time now) {
-  const std::vector<api::TargetStatus>& stored = record.balancer.status.targets;
+  const std::vector<api::TargetStatus>& stored = record.balancer->status.targets;
   // Upstream's CRD stores no targets, but does show that a controller has been at work.
   const bool may_be_covering =
-      stored.empty() ? !record.balancer.status.conditions.empty()
+      stored.empty() ? !record.balancer->status.conditions.empty()
                      : std::ranges::any_of(stored, [](const auto& one) { return one.short_since.has_value(); });
-  for (std::size_t i = 0; i < record.memory.size(); ++i) {
+  for (std::size_t i = 0; i < record.memory->size(); ++i) {
     const auto target =
-        std::ranges::find(stored, record.balancer.spec.targets[i].workload.to_string(), &api::TargetStatus::workload);
-    policy::Memory& memory = record.memory[i];
+        std::ranges::find(stored, record.balancer->spec.targets[i].workload.to_string(), &api::TargetStatus::workload);
+    policy::Memory& memory = (*record.memory)[i];
     memory.substitutes = may_be_covering ? api::kMaxReplicas : 0;
     if (target != stored.end() && target->experience) {
       memory.lessons =

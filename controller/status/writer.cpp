@@ -15,7 +15,7 @@ bool is_stored(const BalancerRecord& record) {
   if (!record.status) {
     return true;
   }
-  const api::BalancerStatus& stored = record.balancer.status;
+  const api::BalancerStatus& stored = record.balancer->status;
   if (!record.stores_full_status()) {
     return pruned(*record.status) == stored;
   }
@@ -60,7 +60,7 @@ Time StatusWriter::run(bool yielding) {
 void StatusWriter::send(BalancerRecord& record) {
   ++in_flight_;
   record.status_in_flight = true;
-  const api::Metadata& metadata = record.balancer.metadata;
+  const api::Metadata& metadata = record.balancer->metadata;
   const api::BalancerStatus status = record.stores_full_status() ? *record.status : pruned(*record.status);
   handler_.write_status(metadata, status,
                         [this, id = record.id, version = metadata.resource_version, status](const WriteResult& result) {
@@ -76,7 +76,7 @@ void StatusWriter::on_result(BalancerRecord& record, const std::string& version,
                              const WriteResult& result) {
   const Time now = hooks_.clock();
   record.status_in_flight = false;
-  std::string& cached = record.balancer.metadata.resource_version;
+  std::string& cached = record.balancer->metadata.resource_version;
   if (result.outcome == Outcome::kDone) {
     record.status_retry = {.at = now + kInterval};
     record.own_version = result.resource_version;
@@ -84,7 +84,7 @@ void StatusWriter::on_result(BalancerRecord& record, const std::string& version,
       record.superseded.add(std::exchange(cached, result.resource_version));
     }
     if (cached == result.resource_version && record.stores_full_status() == sent.observed_generation.has_value()) {
-      record.balancer.status = std::move(sent);
+      record.balancer->status = std::move(sent);
     }
   } else if (result.outcome == Outcome::kConflict) {
     record.status_retry.at = now + kInterval;

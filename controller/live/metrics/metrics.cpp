@@ -10,7 +10,6 @@
 #include "controller/live/metrics/evacuation_series.h"
 #include "controller/live/metrics/pool_series.h"
 #include "controller/live/metrics/series.h"
-#include "controller/live/metrics/zone_series.h"
 
 namespace ballast::live {
 namespace {
@@ -150,7 +149,6 @@ kube::HttpReply Metrics::scrape(const controller::Controller& controller, const 
   serialize(impl_->registry.Collect(), reply.body);
   serialize(pool_series(controller.pools()), reply.body);
   serialize(evacuation_series(controller.evacuations()), reply.body);
-  serialize(zone_series(controller.balancers()), reply.body);
   serialize(process_series(), reply.body);
   return reply;
 }

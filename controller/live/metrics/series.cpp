@@ -10,6 +10,7 @@
 
 #include "api/copies.h"
 #include "api/text.h"
+#include "controller/live/metrics/zone_series.h"
 #include "controller/live/mirror.h"
 #include "controller/status/conditions.h"
 #include "policy/history/trouble.h"
@@ -31,7 +32,7 @@ using Samples = std::vector<prometheus::ClientMetric>;
 
 template <typename Number>
 void add(Samples& out, const BalancerRecord& record, Number value, MetricLabels labels = {}) {
-  const api::ObjectKey& key = record.balancer.metadata.key;
+  const api::ObjectKey& key = *record.key;
   labels.insert(labels.begin(), {{"namespace", key.ns}, {"balancer", key.name}});
   out.push_back(sample(static_cast<double>(value), std::move(labels)));
 }
@@ -56,7 +57,7 @@ void if_priced(Samples& out, const BalancerRecord& record) {
 }
 
 void spec_replicas(Samples& out, const BalancerRecord& record) {
-  add(out, record, record.balancer.spec.replicas.value_or(0));
+  add(out, record, record.balancer->spec.replicas.value_or(0));
 }
 
 /// Pods are not counted under a bad spec, and an old count must not pass for the present one.
@@ -98,7 +99,7 @@ void causes(Samples& out, const BalancerRecord& record) {
 }
 
 void zone_to_blame(Samples& out, const BalancerRecord& record) {
-  if (const std::string_view zone = policy::zone_to_blame(record.balancer.spec, *record.status); !zone.empty()) {
+  if (const std::string_view zone = policy::zone_to_blame(record.balancer->spec, *record.status); !zone.empty()) {
     add(out, record, 1, {{"zone", std::string(zone)}});
   }
 }
@@ -195,25 +196,38 @@ std::vector<MetricFamily> process_series() {
 }
 
 std::function<bool(std::string&)> balancer_series(const controller::Controller& controller) {
-  return
-      [&records = controller.balancers(), gauge = kGauges.begin(), next = api::ObjectKey{}](std::string& out) mutable {
-        std::vector<MetricFamily> piece{{gauge->name, gauge->help, gauge->type, {}}};
-        Samples& samples = piece.front().metric;
-        auto record = records.lower_bound(next);
-        for (; record != records.end() && samples.size() < kSamplesPerPiece; ++record) {
-          if (record->second.status) {
-            gauge->collect(samples, record->second);
-          }
+  return [&records = controller.balancers(), gauge = kGauges.begin(), next = api::ObjectKey{},
+          zones = ZoneSeries()](std::string& out) mutable {
+    std::vector<MetricFamily> piece{{gauge->name, gauge->help, gauge->type, {}}};
+    Samples& samples = piece.front().metric;
+    auto record = records.lower_bound(next);
+    for (std::size_t read = 0; record != records.end() && std::max(read, samples.size()) < kSamplesPerPiece;
+         ++record, ++read) {
+      if (record->second.status) {
+        gauge->collect(samples, record->second);
+        if (gauge == kGauges.begin()) {
+          zones.count(record->second);
         }
-        const std::size_t start = out.size();
-        serialize(piece, out);
-        if (!next.name.empty()) {
-          // The family's HELP and TYPE lines went with its first piece.
-          out.erase(start, out.find('\n', out.find('\n', start) + 1) + 1 - start);
-        }
-        next = record == records.end() ? api::ObjectKey{} : record->first;
-        return record != records.end() || ++gauge != kGauges.end();
-      };
+      }
+      controller::Shelf::make_room();
+    }
+    const std::size_t start = out.size();
+    serialize(piece, out);
+    if (!next.name.empty()) {
+      // The family's HELP and TYPE lines went with its first piece.
+      out.erase(start, out.find('\n', out.find('\n', start) + 1) + 1 - start);
+    }
+    if (out.size() == start) {
+      // Only a piece that is sent gives the event loop a turn, and the format allows empty lines.
+      out += '\n';
+    }
+    next = record == records.end() ? api::ObjectKey{} : record->first;
+    if (record != records.end() || ++gauge != kGauges.end()) {
+      return true;
+    }
+    serialize(zones.families(), out);
+    return false;
+  };
 }
 
 }  // namespace ballast::live

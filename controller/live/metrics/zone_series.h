@@ -2,12 +2,28 @@
 
 #include <prometheus/metric_family.h>
 
+#include <map>
+#include <string>
 #include <vector>
 
-#include "controller/controller.h"
+#include "controller/record.h"
 
 namespace ballast::live {
 
-std::vector<prometheus::MetricFamily> zone_series(const controller::Controller::Records& records);
+/// How many Balancers use each zone, and how many of them it fails.
+class ZoneSeries {
+ public:
+  /// The record has a status.
+  void count(const controller::BalancerRecord& record);
+  std::vector<prometheus::MetricFamily> families() const;
+
+ private:
+  struct Users {
+    double all = 0;
+    double failing = 0;
+  };
+
+  std::map<std::string, Users> zones_;
+};
 
 }  // namespace ballast::live

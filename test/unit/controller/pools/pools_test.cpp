@@ -90,7 +90,7 @@ class PoolsTest : public testing::Test {
       cluster,
       cluster,
       {.clock = [this] { return now; },
-       .on_reconciled = [this](const Report& report) { ++reconciles[report.record.balancer.metadata.key.name]; }}};
+       .on_reconciled = [this](const Report& report) { ++reconciles[report.record.balancer->metadata.key.name]; }}};
   Pools& pools = controller.pools();
 };
 

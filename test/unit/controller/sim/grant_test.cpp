@@ -9,7 +9,7 @@ class Grants : public Queues {
  protected:
   Grants() {
     daemon.on_reconciled.add([this](const controller::Report& report) {
-      if (report.decision != nullptr && report.record.balancer.metadata.key == web.key()) {
+      if (report.decision != nullptr && report.record.balancer->metadata.key == web.key()) {
         grants.push_back(report.survey->views[0].grant.replicas);
       }
     });

@@ -11,7 +11,7 @@ class WithNodes : public ServiceTest {
     daemon.watches_nodes = true;
     daemon.start();
     daemon.on_reconciled.add([this](const controller::Report& report) {
-      reconciled_ += report.record.balancer.metadata.key.name + " ";
+      reconciled_ += report.record.balancer->metadata.key.name + " ";
       budgets_.clear();
       for (const policy::TargetView& view : report.survey->views) {
         budgets_ += view.budget ? view.budget->amount.to_string() + " " : "- ";

@@ -5,7 +5,7 @@
 namespace ballast::sim::judge {
 
 std::string describe(const controller::Report& report) {
-  std::string text = report.record.balancer.metadata.key.name + " sees";
+  std::string text = report.record.balancer->metadata.key.name + " sees";
   for (std::size_t i = 0; report.decision != nullptr && i < report.decision->targets.size(); ++i) {
     const policy::TargetDecision& target = report.decision->targets[i];
     const policy::Observation& seen = target.seen;

@@ -98,6 +98,7 @@ void Fleet::reset() {
   send_all(shape_.namespaces, [&](int n) {
     return Chain{{.verb = kube::Verb::kDelete, .path = kBalancers.path(shape_.namespace_of(n)), .timeout = kPatience}};
   });
+  send(delete_at_once(kEvacuations.path()));
   restore_nodes();
   restore_pods();
   const int size = shape_.pods_per_target - 1;
@@ -191,9 +192,14 @@ bool Fleet::has_size(int service, int size) const {
 }
 
 Instant Fleet::await_size(int first, int count, int size) {
+  return await_each(first, count, fmt::format("targets to reach {} replicas", size),
+                    [&](int service) { return has_size(service, size); });
+}
+
+Instant Fleet::await_each(int first, int count, std::string_view what, const std::function<bool(int)>& done) {
   Instant last;
-  await(fmt::format("targets to reach {} replicas", size), [&, service = first]() mutable {
-    for (; service < first + count && has_size(service, size); ++service) {
+  await(what, [&, service = first]() mutable {
+    for (; service < first + count && done(service); ++service) {
       last = std::max(last, resized_[service]);
     }
     return service == first + count;

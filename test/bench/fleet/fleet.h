@@ -52,6 +52,8 @@ class Fleet {
   bool has_size(int service, int size) const;
   /// Waits until each target of `count` services from `first` has `size`. Returns when the last was seen to change.
   Instant await_size(int first, int count, int size);
+  /// The same for any condition on a service's sizes.
+  Instant await_each(int first, int count, std::string_view what, const std::function<bool(int service)>& done);
   Instant last_resized(int service) const { return resized_[service]; }
 
  private:

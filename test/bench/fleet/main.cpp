@@ -17,7 +17,7 @@ struct Options {
   std::string ballast = test::build_dir() / "ballast";
   std::string peer;
   test::Strings phases;
-  int replay_copies = 10;
+  Replay replay;
   Shape shape;
   Effort effort;
 };
@@ -53,7 +53,8 @@ po::options_description describe(Options& options) {
   number("rollout-pods", options.effort.rollout_pods, 1, "");
   number("soak-pods", options.effort.soak_pods, 3, "");
   number("fallbacks", options.effort.fallbacks, 1, "");
-  number("replay-copies", options.replay_copies, 0, "the replayed fleet is this many times the real one; 0 is none");
+  number("replay-copies", options.replay.copies, 0, "the replayed fleet is this many times the real one; 0 is none");
+  number("replay-nodes", options.replay.nodes, 1, "its Nodes");
   return flags;
 }
 
@@ -73,8 +74,8 @@ void measure(const Options& options, Table& table) {
     throw po::error("no control plane: give --plane, or use `make bench`");
   }
   Fleet fleet(options.plane, options.shape);
-  if (options.replay_copies > 0) {
-    replay(fleet, po::split_unix(options.ballast), options.replay_copies, table);
+  if (options.replay.copies > 0) {
+    replay(fleet, po::split_unix(options.ballast), options.replay, table);
   }
   // The peer goes first, because Ballast's last phases restart the API server and leave much to repair.
   for (const auto& [side, command] : {std::pair(Side::kPeer, options.peer), {Side::kBallast, options.ballast}}) {

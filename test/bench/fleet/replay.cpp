@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "test/bench/fleet/replay_server.h"
 #include "test/bench/fleet/trial.h"
 
 namespace ballast::bench {
 namespace {
 
-std::map<std::string, Recording> record(Fleet& fleet) {
+std::map<std::string, Recording> record(Fleet& fleet, Replay size) {
   std::map<std::string, Recording> recordings;
   for (const kube::Resource& resource : {kBalancers, kDeployments, kPods, kNodes, kBudgets}) {
     Recording& recording = recordings[resource.path()];
@@ -16,18 +18,20 @@ std::map<std::string, Recording> record(Fleet& fleet) {
       recording.encoding = object.encoding;
       recording.objects.emplace_back(object.bytes);
     });
+    recording.listed =
+        resource == kNodes ? std::max(size.nodes, fleet.shape().nodes()) : size.copies * recording.objects.size();
   }
   return recordings;
 }
 
 }  // namespace
 
-void replay(Fleet& fleet, const test::Strings& command, int copies, Table& table) {
-  const int balancers = copies * fleet.shape().balancers;
+void replay(Fleet& fleet, const test::Strings& command, Replay size, Table& table) {
+  const int balancers = size.copies * fleet.shape().balancers;
   const auto report = [&](const std::string& row, double value) { table.add(Side::kBallast, "replay " + row, value); };
-  fmt::print(stderr, "Replaying the fleet {} times over\n", copies);
+  fmt::print(stderr, "Replaying the fleet {} times over\n", size.copies);
   fleet.reset();
-  ReplayServer server(record(fleet), copies);
+  ReplayServer server(record(fleet, size));
   Contender controller(fleet.client().loop(), test::concat(command, {"--master=" + server.url()}), test::free_port());
   const auto await = [&](std::string_view what, const std::function<bool()>& done) {
     fleet.poll(what, [&] {
@@ -55,6 +59,7 @@ void replay(Fleet& fleet, const test::Strings& command, int copies, Table& table
   report("peak memory (MiB)", controller.peak_mib());
   report("Balancers held", controller.metric("ballast_balancers "));
   report("pods held", controller.metric("ballast_pods "));
+  report("Nodes held", controller.metric("ballast_nodes{"));
 }
 
 }  // namespace ballast::bench

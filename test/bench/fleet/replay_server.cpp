@@ -24,10 +24,18 @@ using asio::ip::tcp;
 
 constexpr std::size_t kPageSize = 500;
 
-/// Changes the namespace and the UID, and no length.
-std::string copy_of(std::string object, kube::Encoding encoding, std::size_t copy) {
-  const std::string digits = fmt::format("{:04}", copy);
-  object.replace(object.find(kFleetMark) + kFleetMark.size() - digits.size(), digits.size(), digits);
+std::string digits_of(std::size_t copy) { return fmt::format("{:04}", copy); }
+
+/// Changes the namespace, the UID and a pod's node, and no length.
+std::string copy_of(std::string object, kube::Encoding encoding, std::size_t copy, std::size_t copies_of_nodes) {
+  const std::string digits = digits_of(copy);
+  const auto mark = [&](std::string_view text, const std::string& number) {
+    if (const std::size_t at = object.find(text); at != std::string::npos) {
+      object.replace(at + kFleetMark.size() - number.size(), number.size(), number);
+    }
+  };
+  mark(kFleetMark, digits);
+  mark(kNodeMark, digits_of(copy % copies_of_nodes));
   const std::string_view uid = encoding == kube::Encoding::kProtobuf
                                    ? metadata_field({.bytes = object}, live::proto::meta::kUid)
                                    : kube::json_member(kube::json_member(object, "metadata").value(), "uid")->substr(1);
@@ -70,7 +78,7 @@ void reply(tcp::socket& socket, std::string_view type, const std::string& body) 
 /// One thread for each connection.
 class ReplayServer::Impl {
  public:
-  Impl(std::map<std::string, Recording> recordings, int copies) : recordings_(std::move(recordings)), copies_(copies) {}
+  explicit Impl(std::map<std::string, Recording> recordings) : recordings_(std::move(recordings)) {}
 
   ~Impl() {
     shutdown(acceptor_.native_handle(), SHUT_RDWR);
@@ -137,11 +145,13 @@ class ReplayServer::Impl {
 
   void list(tcp::socket& socket, const Recording& recording, std::size_t next) const {
     const std::size_t count = recording.objects.size();
+    const Recording& nodes = recordings_.at(kNodes.path());
     std::vector<std::string> items;
-    for (; next < count * copies_ && items.size() < kPageSize; ++next) {
-      items.push_back(copy_of(recording.objects[next % count], recording.encoding, next / count));
+    for (; next < recording.listed && items.size() < kPageSize; ++next) {
+      items.push_back(copy_of(recording.objects[next % count], recording.encoding, next / count,
+                              nodes.listed / nodes.objects.size()));
     }
-    const std::string token = next < count * copies_ ? std::to_string(next) : "";
+    const std::string token = next < recording.listed ? std::to_string(next) : "";
     if (recording.encoding == kube::Encoding::kJson) {
       reply(socket, kube::kJsonType, json_list(items, token));
     } else {
@@ -159,7 +169,6 @@ class ReplayServer::Impl {
   }
 
   std::map<std::string, Recording> recordings_;
-  std::size_t copies_;
   std::atomic<int> version_ = 0;
   std::atomic<int> era_ = 0;
   asio::io_context context_;
@@ -168,8 +177,8 @@ class ReplayServer::Impl {
   std::thread accepting_{[this] { accept(); }};
 };
 
-ReplayServer::ReplayServer(std::map<std::string, Recording> recordings, int copies)
-    : impl_(std::make_unique<Impl>(std::move(recordings), copies)) {}
+ReplayServer::ReplayServer(std::map<std::string, Recording> recordings)
+    : impl_(std::make_unique<Impl>(std::move(recordings))) {}
 ReplayServer::~ReplayServer() = default;
 
 std::string ReplayServer::url() const { return fmt::format("http://127.0.0.1:{}", impl_->port()); }

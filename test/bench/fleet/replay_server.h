@@ -13,14 +13,16 @@ namespace ballast::bench {
 struct Recording {
   kube::Encoding encoding = kube::Encoding::kProtobuf;
   std::vector<std::string> objects;
+  /// How many to list: these, and then copies of them under other names.
+  std::size_t listed = 0;
 };
 
-/// Stands in for an API server that could not hold the fleet. It lists each recording `copies` times over, in other
-/// namespaces; its watches are silent, and it accepts every write and stores none. Plain HTTP, on loopback.
+/// Stands in for an API server that could not hold the fleet. Its watches are silent, and it accepts every write and
+/// stores none. Plain HTTP, on loopback.
 class ReplayServer {
  public:
   /// The recordings are keyed by their collections' paths.
-  ReplayServer(std::map<std::string, Recording> recordings, int copies);
+  explicit ReplayServer(std::map<std::string, Recording> recordings);
   ~ReplayServer();
 
   std::string url() const;

@@ -43,7 +43,7 @@ std::string name_of(int service) { return fmt::format("s{}", service); }
 std::string name_of(TargetId id) { return fmt::format("s{}-t{}", id.service, id.target); }
 std::string name_of(PodId pod) { return fmt::format("{}-r{}-{}", name_of(pod.of), pod.revision, pod.number); }
 
-std::string node_name(int node) { return fmt::format("{}-n{}", kFleetMark, node); }
+std::string node_name(int node) { return fmt::format("{}{}", kNodeMark, node); }
 
 std::string labels_of(TargetId id) { return fill(R"("app": "$", "zone": "t$")", name_of(id.service), id.target); }
 std::string is_one_of(std::string_view key, std::string_view value) {
@@ -128,10 +128,11 @@ kube::Request Shape::create_deployment(TargetId target) const {
       expressions ? fill(R"("matchExpressions": [$, $, {"key": "canary", "operator": "DoesNotExist"}])",
                          is_one_of("zone", fill("t$", target.target)), is_one_of("app", name_of(target.service)))
                   : fill(R"("matchLabels": {$})", labels_of(target));
-  return create(kDeployments.path(namespace_of(target.service)),
-                fill(R"({"metadata": {"name": "$"}, "spec": {"replicas": $, "selector": {$},
-                  "template": {"metadata": {"labels": {$}}, "spec": $}}})",
-                     name_of(target), pods_per_target - 1, selector, labels_of(target), kPodSpec));
+  return create(
+      kDeployments.path(namespace_of(target.service)),
+      fill(R"({"metadata": {"name": "$"}, "spec": {"replicas": $, "selector": {$},
+                  "template": {"metadata": {"labels": {$}}, "spec": {"nodeSelector": {"zone": "t$"}, $}}})",
+           name_of(target), pods_per_target - 1, selector, labels_of(target), target.target, kPodSpec.substr(1)));
 }
 
 kube::Request Shape::create_pod(PodId pod) const {
@@ -178,6 +179,11 @@ TargetId target_named(std::string_view name) {
     throw std::runtime_error(fmt::format("{} is no part of the fleet", name));
   }
   return id;
+}
+
+kube::Request evacuate_first_zone() {
+  return create(kEvacuations.path(), R"({"apiVersion": "balancer.x-k8s.io/v1alpha1", "kind": "Evacuation",
+    "metadata": {"name": "t0"}, "spec": {"targets": {"matchLabels": {"zone": "t0"}}}})");
 }
 
 std::string node_path(int node, std::string_view subresource) { return kNodes.path({}, node_name(node), subresource); }

@@ -9,6 +9,7 @@
 namespace ballast::bench {
 
 inline const kube::Resource kBalancers{"balancer.x-k8s.io", "v1alpha1", "balancers"};
+inline const kube::Resource kEvacuations{"balancer.x-k8s.io", "v1alpha1", "evacuations"};
 inline const kube::Resource kDeployments{"apps", "v1", "deployments"};
 inline const kube::Resource kPods{"", "v1", "pods"};
 inline const kube::Resource kNodes{"", "v1", "nodes"};
@@ -16,6 +17,7 @@ inline const kube::Resource kBudgets{"policy", "v1", "poddisruptionbudgets"};
 
 /// Begins the name of every namespace and node. An object's first is in its own metadata.
 inline constexpr std::string_view kFleetMark = "fleet0000";
+inline constexpr std::string_view kNodeMark = "fleet0000-n";
 /// Longer than any run, so that nothing is stuck until a phase wants it to be.
 inline constexpr std::chrono::seconds kNoTimeout = std::chrono::hours(24 * 365);
 
@@ -72,6 +74,7 @@ struct Shape {
 /// The target that a Deployment or a pod belongs to.
 TargetId target_named(std::string_view name);
 
+kube::Request evacuate_first_zone();
 std::string node_path(int node, std::string_view subresource = {});
 /// With no grace, since there is no kubelet to end one.
 kube::Request delete_at_once(std::string path);

@@ -20,9 +20,12 @@ const std::vector<Trial::Phase> Trial::kPhases{
     {"relist", &Trial::relist, true},
     {"heartbeats", &Trial::heartbeats, true},
     {"nodes", &Trial::lose_nodes, true},
+    {"evacuate", &Trial::evacuate, true},
     // These two leave pods Pending.
     {"fallback", &Trial::fallback},
     {"outage", &Trial::outage, true},
+    // By now the Balancers have histories.
+    {"commands", &Trial::commands, true},
 };
 
 double milliseconds(Seconds duration) { return duration.count() * 1000; }
@@ -51,7 +54,11 @@ std::set<std::string> Trial::phases() {
 void Trial::run(const test::Strings& command, const std::set<std::string>& chosen) {
   fmt::print(stderr, "Measuring {}\n", command.front());
   fleet_.reset();
+  program_ = command.front();
   floor();
+  if (side_ == Side::kBallast) {
+    fleet_floors(chosen);
+  }
   try {
     cold(test::concat(command, {"--kubeconfig=" + fleet_.controller_kubeconfig()}));
     for (const Phase& phase : kPhases) {
@@ -89,7 +96,11 @@ void Trial::cold(const test::Strings& command) {
   audit_.clear();
   const Instant began = now();
   controller_.emplace(fleet_.client().loop(), command, port);
-  report("cold: to size (s)", Seconds(fleet_.await_size(0, shape_.balancers, shape_.pods_per_target) - began).count());
+  const Seconds took = fleet_.await_size(0, shape_.balancers, shape_.pods_per_target) - began;
+  report("cold: to size (s)", took.count());
+  if (side_ == Side::kBallast) {
+    report("cold: times the floor", took / floors_.cold);
+  }
   report("cold: CPU until writes stop (s)", settle().count());
   report("cold: reads", audit_.count().reads);
   report("cold: writes", audit_.count().writes());

@@ -23,7 +23,7 @@ class Trial {
  public:
   Trial(Fleet& fleet, const Effort& effort, Side side, Table& table);
 
-  /// The phases that can be chosen. Every trial has the floor and the cold start.
+  /// The phases that can be chosen. Every trial has its floors and the cold start.
   static std::set<std::string> phases();
   /// `command` lacks only --kubeconfig.
   void run(const test::Strings& command, const std::set<std::string>& chosen);
@@ -37,6 +37,7 @@ class Trial {
   static const std::vector<Phase> kPhases;
 
   void floor();
+  void fleet_floors(const std::set<std::string>& chosen);
   void cold(const test::Strings& command);
   void idle();
   void scrape();
@@ -48,14 +49,23 @@ class Trial {
   void relist();
   void heartbeats();
   void lose_nodes();
+  void evacuate();
   void fallback();
   void outage();
+  void commands();
 
   /// From sending an edit until the service's targets are seen at `size`, in milliseconds. With `by_hand`, this
   /// program makes the scale writes as soon as the edit is answered.
   double time_edit(const kube::Request& edit, int service, int size, bool by_hand);
   /// The median of `effort.edits` edits, each undone afterwards.
   double time_edits(bool by_hand);
+  /// Gives each service's targets these sizes by hand, until a watch shows them.
+  Seconds time_scaling(const std::function<int(int target)>& size_for);
+  /// All at once.
+  Seconds time_listing(const std::vector<kube::Resource>& resources);
+  Seconds delete_first_zone();
+  /// Reports how long after `began` every service had asked for its first target's replicas over again.
+  void report_cover(const std::string& phase, Instant began, Seconds cpu, Seconds floor);
   /// Resizes `count` services from `first`, and waits for the controller to finish.
   void resize(int first, int count, int size);
   /// Makes the first target of each service Pending, all with one deadline. Returns how long after it each was covered.
@@ -71,7 +81,13 @@ class Trial {
   Table& table_;
   AuditLog audit_;
   std::optional<Contender> controller_;
+  std::string program_;
   double floor_ms_ = 0;
+  struct {
+    Seconds cold{};
+    Seconds evacuation{};
+    Seconds lost_nodes{};
+  } floors_;
 };
 
 double milliseconds(Seconds duration);

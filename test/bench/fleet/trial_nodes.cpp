@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "test/bench/fleet/trial.h"
 
-// The phases that change nodes.
+// The phases that change nodes, or empty a zone.
 namespace ballast::bench {
 
 using namespace std::chrono_literals;
@@ -21,27 +19,42 @@ void Trial::heartbeats() {
   report("heartbeats: reconciles", controller_->metric("ballast_reconciles_total") - reconciles);
 }
 
+Seconds Trial::delete_first_zone() {
+  const Instant began = now();
+  fleet_.send_all(shape_.nodes_per_zone, [](int node) { return Chain{delete_at_once(node_path(node))}; });
+  return now() - began;
+}
+
+void Trial::report_cover(const std::string& phase, Instant began, Seconds cpu, Seconds floor) {
+  const Instant last = fleet_.await_each(0, shape_.balancers, "cover", [&](int service) {
+    int total = 0;
+    for (int target = 0; target < shape_.targets; ++target) {
+      total += fleet_.size_of({service, target});
+    }
+    return total >= (shape_.targets + 1) * shape_.pods_per_target;
+  });
+  report(phase + ": until all have asked for cover (s)", Seconds(last - began).count());
+  report(phase + ": times the floor", (last - began) / floor);
+  report(phase + ": CPU (s)", (settle() - cpu).count());
+  report(phase + ": scale writes", audit_.count().scale_writes);
+  report(phase + ": all writes", audit_.count().writes());
+}
+
 void Trial::lose_nodes() {
   const Seconds cpu = controller_->cpu();
   const Instant began = now();
-  fleet_.send_all(shape_.nodes_per_zone, [](int node) { return Chain{delete_at_once(node_path(node))}; });
-  report("nodes: deleting a zone's (s)", Seconds(now() - began).count());
-  Instant last;
-  for (int service = 0; service < shape_.balancers; ++service) {
-    fleet_.await("replacements", [&] {
-      int total = 0;
-      for (int target = 0; target < shape_.targets; ++target) {
-        total += fleet_.size_of({service, target});
-      }
-      return total >= (shape_.targets + 1) * shape_.pods_per_target;
-    });
-    last = std::max(last, fleet_.last_resized(service));
-  }
-  report("nodes: first delete to all replacements asked for (s)", Seconds(last - began).count());
-  report("nodes: CPU (s)", (settle() - cpu).count());
-  report("nodes: writes", audit_.count().writes());
-
+  delete_first_zone();
+  report_cover("nodes", began, cpu, floors_.lost_nodes);
   fleet_.restore_nodes();
+  fleet_.await_size(0, shape_.balancers, shape_.pods_per_target);
+}
+
+void Trial::evacuate() {
+  const Seconds cpu = controller_->cpu();
+  const Instant began = now();
+  fleet_.send(evacuate_first_zone());
+  report_cover("evacuate", began, cpu, floors_.evacuation);
+  fleet_.send(delete_at_once(kEvacuations.path()));
   fleet_.await_size(0, shape_.balancers, shape_.pods_per_target);
 }
 

@@ -12,7 +12,7 @@ namespace {
 /// The cheapest policy thinks better of a target until it has been calm for eight hours.
 constexpr std::chrono::hours kLongestCalm{9};
 /// It counts each target's hours as they pass, which takes a pass, a write of status and the pass that follows that.
-constexpr std::int64_t kStirsOfADay = 3 * 24;
+constexpr std::int64_t kStirsOfADay = std::int64_t{3} * 24;
 
 struct Cast {
   struct Member {

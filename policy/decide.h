@@ -34,6 +34,13 @@ struct Concession {
   std::vector<std::size_t> straits;
 };
 
+/// A spell without probes, of a target whose service is short.
+struct Rest {
+  Time since = api::kNever;
+  /// The service's pods on leaving nodes at the time.
+  Replicas leaving = 0;
+};
+
 /// What one pass leaves the next of a target. Status stores the estimate.
 struct Memory {
   Ledger ledger;
@@ -47,6 +54,7 @@ struct Memory {
   Replicas freeing_from = 0;
   /// Its size before a shrink that was only to make it try again.
   Replicas nudged_from = 0;
+  Rest rest;
   BackOff back_off;
   /// Only under the cheapest policy.
   api::Boxed<Lessons> lessons;

@@ -129,7 +129,7 @@ void recall(BalancerRecord& record, Time now) {
   // Upstream's CRD stores no targets, but does show that a controller has been at work.
   const bool may_be_covering =
       stored.empty() ? !record.balancer->status.conditions.empty()
-                     : std::ranges::any_of(stored, [](const auto& one) { return one.short_since.has_value(); });
+                     : std::ranges::any_of(stored, [](const auto& one) { return one.short_since || one.leaving > 0; });
   for (std::size_t i = 0; i < record.memory->size(); ++i) {
     const auto target =
         std::ranges::find(stored, record.balancer->spec.targets[i].workload.to_string(), &api::TargetStatus::workload);

@@ -55,15 +55,16 @@ class Counter {
                                                                                                          : displaced_at;
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
-          census_.has_failed |= pod.created + kFailureMemory > clock_.now();
-          if (pod.in_replica_set && pod.created + kFailureMemory > clock_.now()) {
+          const bool is_remembered = pod.created + kFailureMemory > clock_.now();
+          census_.has_failed |= is_remembered;
+          if (pod.in_replica_set && is_remembered) {
             failed_owners.insert(pod.owner);
           }
         } else if (pod.phase == Phase::kTerminating) {
           census_.terminating += is_long_gone(pod) ? 0 : 1;
         } else {
           ++census_.live;
-          census_.all_live_are_ready &= pod.phase == Phase::kReady;
+          census_.live_unready += pod.phase == Phase::kReady ? 0 : 1;
           census_.awaits_eviction |= pod.footing == Footing::kLeaving;
           first_owner = first_owner.value_or(pod.owner);
           one_owner &= pod.owner == first_owner;
@@ -128,14 +129,17 @@ class Counter {
       ++census_.unready[Census::kWaiting];
       return;
     }
-    const bool has_no_room = pod.trouble == Trouble::kUnschedulable && !pod.has_node && pod.created <= hurried_until_;
-    census_.lost_pending += pod.footing == Footing::kLost && pod.phase == Phase::kPending ? 1 : 0;
-    if (pod.footing == Footing::kLost || has_no_room) {
-      ++census_.unready.at(has_no_room ? Census::kNoRoom : Census::kLost);
+    if (pod.footing == Footing::kLost) {
+      census_.lost_pending += pod.phase == Phase::kPending ? 1 : 0;
+      ++census_.unready[Census::kLost];
       return;
     }
     const Fate fate = fate_of(pod, *timeouts_);
     const bool stuck = clock_.has_passed(fate.deadline);
+    if (!stuck && pod.trouble == Trouble::kUnschedulable && !pod.has_node && pod.created <= hurried_until_) {
+      ++census_.unready[Census::kNoRoom];
+      return;
+    }
     ++census_.unready.at(stuck ? fate.out_of_time : fate.in_time);
     if (stuck) {
       const bool failed = fate.in_time == Census::kFailing;

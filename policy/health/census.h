@@ -53,7 +53,7 @@ struct Census {
   std::vector<std::int32_t> ready_places;
 
   Replicas live = 0;
-  bool all_live_are_ready = true;
+  Replicas live_unready = 0;
   /// Terminating, and not yet long overdue.
   Replicas terminating = 0;
   /// Ordinals that a terminating pod keeps from being filled.

@@ -28,6 +28,9 @@ State next_state(const Observation& seen, Estimate& last, Time recovering_at, co
     last.gained_at = last.rested_at = api::kNever;
     return face != State::kFull && seen.stuck == seen.displaced ? State::kHealthy : face;
   }
+  if (last.state == State::kImpaired && face == State::kHealthy && seen.unprobed) {
+    return State::kLimited;
+  }
   if (last.state == State::kImpaired) {
     return face == State::kHealthy && std::min(last.written_off, seen.asked() - seen.settled) > 0 ? State::kImpaired
                                                                                                   : face;

@@ -7,6 +7,7 @@
 //   from                 to        when
 //   Healthy              Impaired  a few bystanders are stuck, and not all of them are displaced
 //   Healthy, Impaired    Limited   many are
+//   Impaired             Limited   they were cut for a disruption budget's sake, so nothing is on trial
 //   any                  Full      a replica that is no bystander is stuck
 //   Limited, Full        Probing   more replicas are Ready than were, and only bystanders are stuck
 //   Impaired             Healthy   as many replicas as were stuck have been Ready for the recovery time

@@ -206,13 +206,16 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   seen.displaced = drops_any && target.budget ? 0 : seen.displaced;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
-  seen.over_quota = target.behaviour.over_quota
-                        ? *target.behaviour.over_quota
-                        : seems_over_quota(target, census, timeouts, ledger, clock) && uncreated > 0;
+  const bool lacks_room = target.behaviour.over_quota
+                              ? *target.behaviour.over_quota
+                              : seems_over_quota(target, census, timeouts, ledger, clock) && uncreated > 0;
   const bool all_failed = seen.steady + seen.leaving == 0 && census.progress.all == 0 && seen.failing > 0;
+  // More room would be of no use to pods that fail.
+  seen.over_quota = lacks_room && !all_failed && !census.has_failed;
   const bool emptying = census.live == 0 && census.terminating > 0;
   seen.doubtful = seen.refused_by_quota || census.unproven_revision ||
                   (asked > seen.ready && (all_failed || emptying || census.unschedulable || census.nearly_stuck));
+  seen.unprobed = ledger.rested;
   seen.at_rest = seen.starting + seen.failing == 0 && !ledger.untried && !target.reset_to;
 }
 
@@ -252,9 +255,9 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
   const Replicas available = census.available - (census.victims == Victims::kUnreadyFirst ? 0 : discount);
   seen.serving = std::max<Replicas>(std::min(available, seen.steady + seen.leaving - discount), 0);
   seen.shrink_spurs_rollout = census.victims == Victims::kAny && target.behaviour.victims == Victims::kHighestOrdinals;
-  // An ordered workload drops nothing while a pod is not Ready, which may be for ever.
-  const bool sheds = !target.behaviour.ordered || census.all_live_are_ready;
-  const Replicas surplus = sheds ? std::max<Replicas>(census.live - target.size, 0) : 0;
+  seen.sheds = !target.behaviour.ordered || census.live_unready <= 1;
+  const bool is_shedding = !target.behaviour.ordered || census.live_unready == 0;
+  const Replicas surplus = is_shedding ? std::max<Replicas>(census.live - target.size, 0) : 0;
   seen.stopping = census.terminating + (census.victims == Victims::kAny ? discount : surplus);
   seen.ready_places = std::move(census.ready_places);
 

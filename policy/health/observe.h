@@ -40,6 +40,8 @@ struct Ledger {
   Replicas asked = 0;
   /// Whether it has yet to be tried for its share, or would be for more but for a bound, a back-off or its queue.
   bool untried = false;
+  /// Whether the last decision left it without probes, for a disruption budget's sake.
+  bool rested = false;
   /// Replicas that have been asked for and are not Ready. The clock is theirs, whichever pods stand for them.
   Backlog missing;
   /// Those of them that its size has yet to include.
@@ -114,9 +116,13 @@ struct Observation {
   bool doubtful = false;
   /// No replica is on trial or waiting to be, and no other writer is at work.
   bool at_rest = false;
+  /// Its stuck replicas may be gone only because it goes without probes.
+  bool unprobed = false;
+  /// Whether a shrink drops its pods now. An ordered workload waits while another is not Ready, which may be for ever.
+  bool sheds = true;
   /// Only another write can show whether its size may be raised, and stay so.
   bool unwritten = false;
-  /// Whether a quota seems to keep it from creating pods, and whether its workload says so.
+  /// Whether only a quota seems to keep it from running more, and whether its workload says that one refuses its pods.
   bool over_quota = false;
   bool refused_by_quota = false;
 

@@ -162,8 +162,8 @@ class Crowd {
 
 bool is_crowded_out(const TargetDecision& target, bool is_short) {
   const Observation& seen = target.seen;
-  return seen.over_quota && seen.live < seen.left_by_rival && target.estimate.cause != Cause::kFailing &&
-         (is_short || target.duty.needed > seen.ready) && seen.wasted <= seen.bystanders;
+  return seen.over_quota && seen.live < seen.left_by_rival && (is_short || target.duty.needed > seen.ready) &&
+         seen.wasted <= seen.bystanders;
 }
 
 void give_way(const Situation& situation, const Decision& decision, bool is_short, std::span<Memory> memory,
@@ -181,7 +181,9 @@ void give_way(const Situation& situation, const Decision& decision, bool is_shor
   Crowd crowd(situation, decision, is_short, memory, clock);
   Time until{};
   for (std::size_t i = 0; i < ranges.size(); ++i) {
-    const bool may_give = !decision.targets[i].estimate.healthy() && !situation.targets[i].behaviour.deletes_volumes;
+    const TargetDecision& target = decision.targets[i];
+    const bool may_give =
+        !target.estimate.healthy() && target.seen.sheds && !situation.targets[i].behaviour.deletes_volumes;
     if (may_give && crowd.give_way(i, ranges[i])) {
       until = std::max(until, memory[i].concession->until);
     }

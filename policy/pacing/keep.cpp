@@ -35,36 +35,29 @@ class Keeper {
     lacking_ = std::min(missing_, decision.unplaced + failing);
   }
 
-  Range range_of(std::size_t i, bool resting) const {
+  Range range_of(std::size_t i) const {
     const TargetDecision& target = decision_.targets[i];
-    const TargetView& view = situation_.targets[i];
     const Duty& duty = target.duty;
-    const Observation& seen = target.seen;
-    const Replicas most = resting ? std::min(duty.most, duty.bare) : duty.most;
-    Range range{.least = std::min(duty.least, most), .most = most, .resting = resting};
     // A probe that has rested or given way comes back, though above its share a target is otherwise given no new ones.
-    const bool had_to_yield = view.budget || memory_[i].concession;
-    const Replicas probing = had_to_yield && !resting && duty.wanted > duty.needed ? std::min(most, duty.bare + 1) : 0;
-    range.least = std::max(range.least, probing);
-    range.urgent = range.least;
+    const bool had_to_yield = situation_.targets[i].budget || memory_[i].concession;
+    const Replicas probing = had_to_yield && duty.wanted > duty.needed ? std::min(duty.most, duty.bare + 1) : 0;
+    Range range{.least = std::max(duty.least, probing), .most = duty.most};
+    restore(i, memory_[i].concession ? probing : 0, range);
     // A node autoscaler may yet answer a replacement that has no node.
-    const Replicas missing = target.worth().covering(resting ? missing_ : unreplaced_);
-    const Replicas substitutes = missing > 0 && !resting ? memory_[i].substitutes : 0;
-    if (!target.estimate.healthy()) {
-      // What it would have had with no controller comes back for the replicas that nothing is starting.
-      const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
-      const Replicas lacking = target.worth().covering(lacking_);
-      range.restored = lacking > 0 ? std::min(duty.share, duty.needed + seen.bystanders + lacking) : 0;
-      range.least = std::max({range.least, range.restored, may_trim ? 0 : duty.share});
-      range.restored = std::max(range.restored, memory_[i].concession ? probing : 0);
-      range.urgent = duty.needed > seen.ready ? range.least : std::max(range.restored, duty.limits.min);
-    }
-    const Replicas above_share = resting ? 0 : substitutes + seen.displaced;
-    const Replicas unready =
-        missing > 0 ? std::min(seen.ready + seen.bystanders + missing, duty.share + above_share) : 0;
-    const Replicas progress = keeping_progress(target, is_short() ? seen.keeps.all : seen.keeps.hopeful, substitutes);
-    range.most = std::max({range.most, range.least, unready, resting ? std::min(progress, duty.share) : progress});
-    range.most = std::min(range.most, duty.limits.max);
+    const Replicas substitutes = unreplaced_.any() ? memory_[i].substitutes : 0;
+    const Replicas most = duty.share + substitutes + target.seen.displaced;
+    keep(target, std::max(std::min(with_missing(target, unreplaced_), most), progress_of(target, substitutes)), range);
+    return range;
+  }
+
+  /// With no probe, and nothing unready above its share.
+  Range rested_range_of(std::size_t i) const {
+    const TargetDecision& target = decision_.targets[i];
+    const Duty& duty = target.duty;
+    const Replicas most = std::min(duty.most, duty.bare);
+    Range range{.least = std::min(duty.least, most), .most = most, .resting = true};
+    restore(i, 0, range);
+    keep(target, std::min(std::max(with_missing(target, missing_), progress_of(target, 0)), duty.share), range);
     return range;
   }
 
@@ -94,6 +87,36 @@ class Keeper {
   bool is_short() const { return missing_.any(); }
 
  private:
+  /// What it would have had with no controller comes back for the replicas that nothing is starting.
+  void restore(std::size_t i, Replicas conceded, Range& range) const {
+    const TargetDecision& target = decision_.targets[i];
+    const TargetView& view = situation_.targets[i];
+    const Duty& duty = target.duty;
+    range.urgent = range.least;
+    if (target.estimate.healthy()) {
+      return;
+    }
+    const bool may_trim = situation_.may_trim && !view.grant.frozen && !view.behaviour.deletes_volumes;
+    const Replicas lacking = target.worth().covering(lacking_);
+    range.restored =
+        std::max(lacking > 0 ? std::min(duty.share, duty.needed + target.seen.bystanders + lacking) : 0, conceded);
+    range.least = std::max({range.least, range.restored, may_trim ? 0 : duty.share});
+    range.urgent = duty.needed > target.seen.ready ? range.least : std::max(range.restored, duty.limits.min);
+  }
+
+  /// Its size with an unready replica for all that is `missing`; 0 if nothing is.
+  static Replicas with_missing(const TargetDecision& target, Units missing) {
+    return missing.any() ? target.seen.ready + target.seen.bystanders + target.worth().covering(missing) : 0;
+  }
+
+  Replicas progress_of(const TargetDecision& target, Replicas substitutes) const {
+    return keeping_progress(target, is_short() ? target.seen.keeps.all : target.seen.keeps.hopeful, substitutes);
+  }
+
+  static void keep(const TargetDecision& target, Replicas size, Range& range) {
+    range.most = std::min(std::max({range.most, range.least, size}), target.duty.limits.max);
+  }
+
   const Situation& situation_;
   const Decision& decision_;
   std::span<const Memory> memory_;
@@ -134,15 +157,15 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
   }
   const Keeper keeper(situation, decision, memory);
   for (std::size_t i = 0; i < decision.targets.size(); ++i) {
-    ranges.push_back(keeper.range_of(i, /*resting=*/false));
+    ranges.push_back(keeper.range_of(i));
     assert(ranges[i].least <= ranges[i].most);
   }
   if (std::ranges::any_of(situation.targets, [](const TargetView& view) { return view.budget.has_value(); })) {
     std::vector<Range> rested = ranges;
     for (std::size_t i = 0; i < rested.size(); ++i) {
-      rested[i] = decision.targets[i].estimate.healthy() ? rested[i] : keeper.range_of(i, /*resting=*/true);
+      rested[i] = decision.targets[i].estimate.healthy() ? rested[i] : keeper.rested_range_of(i);
     }
-    rest(situation, decision, keeper.is_short(), rested, clock, ranges);
+    rest(situation, decision, keeper.is_short(), rested, memory, clock, ranges);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);
   nudge(decision, keeper.is_short(), memory, ranges);

@@ -12,6 +12,9 @@
 namespace ballast::policy {
 namespace {
 
+/// `kubectl drain` tries an eviction again after 5 s, and autoscalers after 10 s.
+constexpr std::chrono::seconds kEvictionRetry{20};
+
 /// The serving pods that no other target's may be released against: a failed write, a reclaim, a rival or an eviction
 /// may be about to take them.
 Replicas in_doubt(const TargetView& view, const TargetDecision& target, bool counts_leaving) {
@@ -41,8 +44,9 @@ Replicas held_at(const TargetDecision& target, Replicas size) {
   const Replicas leaving = std::min(seen.leaving, size);
   const Replicas unstuck = size - std::min({seen.stuck, seen.size - seen.ready, size});
   const Replicas probes = seen.stuck > 0 || seen.ready < target.duty.share ? target.duty.probes : 0;
-  return leaving +
-         std::max(std::min(unstuck, std::max(target.estimate.capacity, target.duty.counted)), unstuck - probes);
+  // Beside pods that are leaving, a new one is a replacement and no probe.
+  const Replicas runs = std::max({target.estimate.capacity, target.duty.counted, leaving > 0 ? seen.ready : 0});
+  return leaving + std::max(std::min(unstuck, runs), unstuck - probes);
 }
 
 std::vector<Operation> operations_for(const Observation& seen, Replicas size) {
@@ -131,7 +135,7 @@ class Pacer {
       memory.substitutes = std::max(asked_for, std::min(memory.substitutes, above_share));
     }
     // A cordon may last for days, and must not stop every move by holding the whole surge.
-    counts_leaving_ = surge_room_ < one && !moving;
+    counts_leaving_ = surge_room_ < one && !moving && is_no_drain_at_work();
     for (std::size_t i = 0; i < decision_.targets.size(); ++i) {
       const TargetView& view = situation_.targets[i];
       const TargetDecision& target = decision_.targets[i];
@@ -139,6 +143,15 @@ class Pacer {
         spare_ready_ += target.worth().of(target.seen.serving - in_doubt(view, target, counts_leaving_));
       }
     }
+  }
+
+  /// A drain takes a pod as soon as a new one lets it, and a release must not count on that pod too.
+  bool is_no_drain_at_work() {
+    const auto is_leaving = [](const TargetDecision& target) { return target.seen.leaving > 0; };
+    return std::ranges::none_of(decision_.targets, is_leaving) ||
+           std::ranges::all_of(decision_.targets, [&](const TargetDecision& target) {
+             return clock_.has_passed(target.seen.last_gain + kEvictionRetry);
+           });
   }
 
   void step(std::size_t i, const Range& range) {
@@ -179,6 +192,7 @@ class Pacer {
     const Replicas size = target.seen.size;
     const Duty& duty = target.duty;
     ledger.asked = asked > size ? asked : 0;
+    ledger.rested = range.resting;
     const bool has_more_to_try = duty.needed + target.seen.bystanders < std::min(duty.wanted, duty.share) ||
                                  asked < target.desired || range.giving_way || range.resting || duty.most >= cap;
     // One that has got back to its share has shown all that it need.
@@ -240,9 +254,8 @@ class Pacer {
     Replicas within_surge = size;
     // The room that a failed write keeps is its own, unless the bound has since fallen.
     const auto over_surge = [&] {
-      return !view.reset_to && held_at(target, within_surge) > held_at(target, view.size)
-                 ? worth.covering(worth.of(surge_at(within_surge)) - surge_room_)
-                 : 0;
+      const Replicas added = view.reset_to ? 0 : held_at(target, within_surge) - held_at(target, view.size);
+      return std::min(added, worth.covering(worth.of(surge_at(within_surge)) - surge_room_));
     };
     for (Replicas over = over_surge(); over > 0; over = over_surge()) {
       within_surge = std::max(within_surge - over, view.size);

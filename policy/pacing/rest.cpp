@@ -14,8 +14,10 @@ struct Use {
     const Observation& seen = target.seen;
     const Replicas heading_for = range.nearest(seen.size);
     const Replicas expected = seen.entrenched + std::max(seen.ready, target.duty.needed);
-    size += heading_for;
-    unready += std::max<Replicas>(heading_for - expected, 0);
+    const Replicas extras = std::max<Replicas>(heading_for - expected, 0);
+    // A bound may put off for good both a request and a release.
+    size += std::max(seen.looking_ready(), std::min(heading_for, std::min(seen.size, expected) + extras));
+    unready += extras;
   }
   bool blocks(const Budget& budget) const { return unready >= budget.tolerates(size); }
 };
@@ -24,6 +26,7 @@ struct Uses {
   Use as_ever;
   Use rested;
   bool awaits_eviction = false;
+  Replicas leaving = 0;
 };
 
 bool is_time_to_rest(Clock& clock) {
@@ -35,7 +38,7 @@ bool is_time_to_rest(Clock& clock) {
 }  // namespace
 
 void rest(const Situation& situation, const Decision& decision, bool is_short, std::span<const Range> rested,
-          Clock& clock, std::span<Range> ranges) {
+          std::span<Memory> memory, Clock& clock, std::span<Range> ranges) {
   std::map<std::uint64_t, Uses> by_budget;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (const std::optional<Budget>& budget = situation.targets[i].budget) {
@@ -43,16 +46,25 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
       uses.as_ever.add(decision.targets[i], ranges[i]);
       uses.rested.add(decision.targets[i], rested[i]);
       uses.awaits_eviction |= decision.targets[i].seen.awaits_eviction;
+      uses.leaving += decision.targets[i].seen.leaving;
     }
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const std::optional<Budget>& budget = situation.targets[i].budget;
-    if (!budget || rested[i].most >= ranges[i].nearest(situation.targets[i].size)) {
+    if (!budget) {
       continue;
     }
     const Uses& uses = by_budget.at(budget->id);
-    if (uses.as_ever.blocks(*budget) && !uses.rested.blocks(*budget) &&
-        (uses.awaits_eviction || (!is_short && is_time_to_rest(clock)))) {
+    Rest& spell = memory[i].rest;
+    spell = is_short && spell.leaving == uses.leaving ? spell : Rest{.leaving = uses.leaving};
+    const bool frees_budget = rested[i].most < ranges[i].nearest(situation.targets[i].size) &&
+                              uses.as_ever.blocks(*budget) && !uses.rested.blocks(*budget);
+    if (!frees_budget || (is_short && !uses.awaits_eviction)) {
+      continue;
+    }
+    spell.since = std::min(spell.since, clock.now());
+    const bool is_awaited = uses.awaits_eviction && !(is_short && clock.has_passed(spell.since + kRest));
+    if (is_awaited || is_time_to_rest(clock)) {
       ranges[i] = rested[i];
     }
   }

@@ -10,8 +10,9 @@ inline constexpr std::chrono::minutes kRestCycle{20};
 inline constexpr std::chrono::minutes kRest{3};
 
 /// Puts the `rested` ranges in place of `ranges` under each disruption budget that only this would free, if a drain may
-/// be waiting. A whole service also does so on the cycle, since an autoscaler picks no node that a budget blocks.
+/// be waiting. Once that has let no pod go, a service that is short does so only on the cycle, since a cordon may last
+/// for days. A whole one always does so on the cycle, since an autoscaler picks no node that a budget blocks.
 void rest(const Situation& situation, const Decision& decision, bool is_short, std::span<const Range> rested,
-          Clock& clock, std::span<Range> ranges);
+          std::span<Memory> memory, Clock& clock, std::span<Range> ranges);
 
 }  // namespace ballast::policy

@@ -22,10 +22,26 @@ class NoHarm : public ClusterTest {
  protected:
   static std::string twin_of(const std::string& target) { return "alone-" + target; }
 
+  /// Each service has a resource of its own, and so can have a quota of its own.
+  static std::string takes_a_slot(std::string_view app) {
+    return fmt::format(
+        "spec: {{template: {{spec: {{containers: [{{name: main, image: main,"
+        " resources: {{limits: {{example.com/{}: 1}}}}}}]}}}}}}",
+        app);
+  }
+
+  void share_quota(int pods) {
+    create(
+        yaml(fmt::format("{{apiVersion: v1, kind: ResourceQuota, metadata: {{name: slots}}, spec: {{hard:"
+                         " {{requests.example.com/web: {0}, requests.example.com/alone: {0}}}}}}}",
+                         pods)));
+    AWAIT(!at(get({"", "v1", "resourcequotas"}, "slots"), "/status/used").is_null());
+  }
+
   void start(int share, const std::string& fallback = "startupTimeoutSeconds: 2", std::string_view changes = "{}") {
     for (const std::string& target : kTargets) {
-      create(merged(deployment(target, share), changes));
-      create(merged(deployment(twin_of(target), share, "alone"), changes));
+      create(merged(merged(deployment(target, share), takes_a_slot("web")), changes));
+      create(merged(merged(deployment(twin_of(target), share, "alone"), takes_a_slot("alone")), changes));
     }
     AWAIT_EQ(ready("app"), 6 * share);
     create(balancer(
@@ -86,6 +102,33 @@ TEST_F(NoHarm, ASharedDependencysOutageCostsNoPod) {
   expect_whole_as_soon_as_alone(9);
   expect_no_cut_below(3);
   AWAIT_EQ(shares(), "3/3/3");
+}
+
+TEST_F(NoHarm, ASharedDependencysOutageUnderAFullQuotaCostsNoPod) {
+  ASSERT_NO_FATAL_FAILURE(start(3, "startupTimeoutSeconds: 2, readinessTimeoutSeconds: 2"));
+  ASSERT_NO_FATAL_FAILURE(share_quota(9));
+  set_zones({.warm_delay = kSlowStart, .health = Stage::kUnready});
+  AWAIT_EQ(ready("app"), 0);
+  EXPECT_TRUE(holds([&] { return ready("app") == 0; }, 14s));
+  set_zones({.warm_delay = kSlowStart});
+  expect_whole_as_soon_as_alone(9);
+  expect_no_cut_below(3);
+}
+
+// Law 1's exception, to be measured: a stuck pod gives up its place, and its zone then recovers.
+TEST_F(NoHarm, DISABLED_AZonesOutageUnderAFullQuotaCostsOneStart) {
+  ASSERT_NO_FATAL_FAILURE(start(3, "startupTimeoutSeconds: 2, readinessTimeoutSeconds: 2"));
+  ASSERT_NO_FATAL_FAILURE(share_quota(9));
+  set_zones({.warm_delay = kSlowStart});
+  const auto began = Clock::now();
+  set_zones({.warm_delay = kSlowStart, .health = Stage::kUnready}, {"a"});
+  AWAIT_EQ(ready("app=alone"), 6);
+  EXPECT_TRUE(holds([&] { return ready("app=alone") == 6; }, 14s));
+  set_zones({.warm_delay = kSlowStart});
+  AWAIT(ready("app=alone") >= 9 && ready() >= 9);
+  fmt::print("whole after {} ms, and after {} ms alone: {}\n", (web_->whole_since(9) - began) / 1ms,
+             (alone_->whole_since(9) - began) / 1ms, web_->writes());
+  EXPECT_LE(web_->whole_since(9), alone_->whole_since(9) + kSlowStart + kSlack);
 }
 
 TEST_F(NoHarm, ZonesThatNoticeAnOutageSecondsApartDoNotGrow) {

@@ -26,7 +26,9 @@ class WithNodes : public ServiceTest {
   std::vector<Id> hosts_of(const std::string& target) const {
     std::vector<Id> hosts;
     for (const Pod* pod : web.workload(target).pods) {
-      hosts.push_back(pod->host.value());
+      if (pod->host) {
+        hosts.push_back(*pod->host);
+      }
     }
     return hosts;
   }
@@ -88,6 +90,29 @@ TEST_F(WithNodes, ADrainUnderAFullBudgetWaitsForReplacementsAndCostsNothing) {
   }
   EXPECT_EQ(web.record().lowest_ready, 6);
   EXPECT_EQ(web.sizes(), "3/3");
+}
+
+TEST_F(WithNodes, AReplacementWithNoRoomBlocksNoDrainWhileTheSurgeBoundHoldsCoverBack) {
+  set_budget({.value = 60, .percent = true}, true);
+  api::BalancerSpec spec = priority(2, {"a", "b"});
+  spec.strategy.max_surge = {.value = 1};
+  start(spec);
+  cluster.set_maintenance(cluster.fleet().in_zone("a"), Maintenance::kDraining);
+  run(2min);
+  EXPECT_EQ(web.workload("a").state.ready, 0) << web.record().writes;
+  EXPECT_EQ(web.ready(), 2);
+}
+
+TEST_F(WithNodes, AnOrdinalWithNoRoomIsJudgedAlikeAfterARestart) {
+  start(priority(4, {"a"}), {.kind = Kind::kStatefulSet});
+  const Id first = hosts_of("a").front();
+  cluster.set_maintenance(cluster.fleet().in_zone("a"), Maintenance::kCordoned);
+  cluster.reclaim_hosts({&first, 1}, api::kNever);
+  run(1s);
+  cluster.set_maintenance(hosts_of("a"), Maintenance::kNone);
+  run(1h);
+  daemon.start();
+  EXPECT_EQ(later_writes(), "");
 }
 
 TEST_F(WithNodes, PodsOfDeletedNodesLookReadyAndAreCoveredAtOnce) {

@@ -52,6 +52,31 @@ TEST_F(Obstacle, CrashLoopersGiveUpTheQuotaThatTheirSubstitutesNeed) {
   EXPECT_EQ(later_writes(), "");
 }
 
+TEST_F(Obstacle, AnOrderedStatefulSetThatWouldFreeNoQuotaGivesUpNothing) {
+  Workload& ordered = web.add_workload("a", {.kind = Kind::kOrderedStatefulSet});
+  cluster.add_quota({&ordered, &web.add_workload("b")}, 6);
+  start(priority(6, {"a", "b"}));
+  cluster.set_health(ordered, Health::kUnready);
+  run(4min);
+  EXPECT_EQ(size("a"), 6);
+  cluster.set_health(ordered, Health::kHealthy);
+  run(1s);
+  EXPECT_EQ(web.ready(), 6);
+}
+
+TEST_F(Obstacle, NothingGivesUpQuotaForPodsThatFail) {
+  Workload& first = web.add_workload("a");
+  Workload& second = web.add_workload("b");
+  cluster.add_quota({&first, &second}, 7);
+  api::BalancerSpec spec = priority(6, {"a", "b"});
+  spec.policy.fallback->readiness_timeout = 90s;
+  start(spec);
+  cluster.set_health(first, Health::kCrashLoop);
+  cluster.set_health(second, Health::kCrashLoop);
+  run(10min);
+  EXPECT_EQ(web.record().writes, "b=6");
+}
+
 TEST(SkewedClocks, DoNotMoveTheTimeout) {
   for (const Duration skew : {5min, -5min}) {
     Site site;

@@ -13,6 +13,7 @@ struct Counts {
   Replicas starting = 0;
   Replicas bystanders = 0;
   Replicas barred = 0;
+  bool unprobed = false;
 };
 
 class Estimating : public testing::Test {
@@ -28,7 +29,8 @@ class Estimating : public testing::Test {
                      .steady = ready,
                      .settled = counts.settled,
                      .bystanders = counts.bystanders,
-                     .at_rest = counts.starting == 0},
+                     .at_rest = counts.starting == 0 && !counts.unprobed,
+                     .unprobed = counts.unprobed},
                     last, Time{}, Timeouts({.startup_timeout = 60s}), clock);
     return last.state;
   }
@@ -42,6 +44,13 @@ TEST_F(Estimating, AFewBadPodsImpairATargetUntilAsManyHaveLasted) {
   EXPECT_EQ(after(1s, {.settled = 95, .recovering = 5}), State::kImpaired);
   EXPECT_EQ(last.written_off, 5);
   EXPECT_EQ(after(60s, {.settled = 100}), State::kHealthy);
+}
+
+TEST_F(Estimating, CuttingItsBadPodsForABudgetDoesNotMakeItHealthy) {
+  EXPECT_EQ(after(0s, {.settled = 8, .bystanders = 1}), State::kImpaired);
+  EXPECT_EQ(after(1s, {.settled = 8, .unprobed = true}), State::kLimited);
+  EXPECT_EQ(after(1h, {.settled = 8, .unprobed = true}), State::kLimited);
+  EXPECT_EQ(last.capacity, 8);
 }
 
 TEST_F(Estimating, ManyLimitItAndOneThatIsAskedForInVainMakesItFull) {

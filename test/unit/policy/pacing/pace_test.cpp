@@ -242,6 +242,20 @@ TEST_F(PaceOnNodes, AProbeRestsOnlyForABudgetThatItUsesUp) {
   EXPECT_EQ(sizes(kNow), (Counts{0, 11, 0}));
 }
 
+TEST_F(PaceOnNodes, AShortServiceDoesNotRestForLongForACordonThatEvictsNothing) {
+  spec.targets[0].max_replicas = 10;
+  spec.targets[2].max_replicas = 0;
+  add(0, 9, Phase::kReady);
+  add(0, 1, Phase::kPending, Trouble::kUnschedulable);
+  add(1, 1, Phase::kPending, Trouble::kUnschedulable);
+  pods[0].front().footing = Footing::kLeaving;
+  views[0].budget = views[1].budget = {.amount = {.value = 2}};
+  EXPECT_EQ(sizes(kNow)[1], 0);
+  EXPECT_EQ(sizes(kNow + 2min)[1], 0);
+  EXPECT_GT(sizes(kNow + 3min)[1], 0);
+  EXPECT_EQ(sizes(kNow + 18min)[1], 0) << "a drain may have begun since";
+}
+
 TEST_F(Pace, ASecondSiblingOverItsQuotaIsNoGain) {
   add(0, 10, Phase::kRunning, Trouble::kRestarted);
   add(2, 2, Phase::kReady);

@@ -119,8 +119,9 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
   const bool creating = (census.gains > 0 || (may_take_turns && pods[kWarming] + pods[kPulling] > 0)) && !failing &&
                         !seen.refused_by_quota;
   // No wait will free an ordinal whose pod is long overdue.
-  late = std::max(late, census.blocked - census.terminating);
-  const Replicas uncreated = waits_its_turn || creating ? 0 : take(late, absent);
+  const Replicas overdue = std::clamp<Replicas>(census.blocked - census.terminating, 0, absent);
+  late = std::max(late, overdue);
+  const Replicas uncreated = waits_its_turn ? 0 : take(late, creating ? overdue : absent);
   by(census.has_failed && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated) = uncreated;
   take(late, absent - uncreated);
   if (!waits_its_turn) {

@@ -46,8 +46,7 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   const Units needed = std::min(needed_by(situation.spec), assessment.demand.rules.replicas);
   const Units spare = assessment.demand.rules.replicas - needed;
   Decision decision{.unplaced = (duties.unplaced - spare).at_least_none(),
-                    .spare = (spare - duties.unplaced).at_least_none(),
-                    .largest = largest_worth(situation.spec)};
+                    .spare = (spare - duties.unplaced).at_least_none()};
   decision.targets.reserve(caps.size());
   Rules& rules = assessment.demand.rules;
   std::vector<PodCounts> pods;
@@ -55,6 +54,9 @@ Decision decide(const Situation& situation, Assessment assessment, std::span<Mem
   for (std::size_t i = 0; i < caps.size(); ++i) {
     Observation& seen = assessment.seen[i];
     rules.limits[i].cap(caps[i]);
+    if (seen.size > 0 || duties.targets[i].most > 0) {
+      decision.largest = std::max(decision.largest, rules.limits[i].worth);
+    }
     pods.push_back({.total = seen.asked(), .stuck = seen.stuck - seen.leaving});
     decision.whole += rules.limits[i].worth.of(maximum_of(situation.spec.targets[i], rules.replicas));
     decision.targets.push_back({.seen = std::move(seen), .estimate = memory[i].estimate, .duty = duties.targets[i]});

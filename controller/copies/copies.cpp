@@ -62,11 +62,22 @@ void on_result(Attempts& attempts, const WriteResult& result, Time now) {
   }
 }
 
-policy::Release release_of(const api::BalancerSpec& spec, const Cast& cast) {
-  policy::Release release{.members = cast.members,
-                          .rollout = spec.strategy.rollout,
-                          .replicas = policy::largest_worth(spec).covering(policy::needed_by(spec)),
-                          .paused = spec.paused};
+/// A rollout counts pods. These are the ones that are Ready, and the most that could be needed for what they lack.
+Replicas pods_needed(const ReleasePass& pass) {
+  Replicas ready = 0;
+  api::Units lack = policy::needed_by(pass.spec);
+  for (std::size_t i = 0; i < pass.spec.targets.size(); ++i) {
+    ready += pass.assessment.seen[i].ready;
+    lack -= pass.spec.targets[i].worth.of(pass.assessment.seen[i].ready);
+  }
+  const auto [least, most] = std::ranges::minmax_element(pass.spec.targets, {}, &api::Target::worth);
+  return ready + least->worth.covering(lack) - most->worth.within(-lack);
+}
+
+policy::Release release_of(const ReleasePass& pass, const Cast& cast) {
+  const api::BalancerSpec& spec = pass.spec;
+  policy::Release release{
+      .members = cast.members, .rollout = spec.strategy.rollout, .replicas = pods_needed(pass), .paused = spec.paused};
   if (spec.policy.fallback) {
     release.startup_timeout = spec.policy.fallback->startup_timeout;
   }
@@ -89,7 +100,7 @@ void Copies::release(const ReleasePass& pass) {
   const Cast cast = cast_of(pass, workloads_);
   ReleaseRecord& record = records_[pass.record.id];
   align(record, pass, cast);
-  const policy::ReleasePlan plan = policy::plan_release(release_of(pass.spec, cast), record.memory, pass.clock);
+  const policy::ReleasePlan plan = policy::plan_release(release_of(pass, cast), record.memory, pass.clock);
   make_way(plan, pass.spec, cast, pass.assessment.demand.rules);
   report(pass, cast, record, plan);
   for (std::size_t i = 0; i < pass.survey.notes.size(); ++i) {

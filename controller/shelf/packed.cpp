@@ -88,9 +88,9 @@ class Writer {
   }
 
   template <typename First, typename Second>
-  void write(const std::pair<First, Second>& pair, const std::pair<First, Second>& /*blank*/) {
-    write(pair.first);
-    write(pair.second);
+  void write(const std::pair<First, Second>& pair, const std::pair<First, Second>& blank) {
+    write(pair.first, blank.first);
+    write(pair.second, blank.second);
   }
 
   template <typename Item>

@@ -56,7 +56,8 @@ class Counter {
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
           const bool is_remembered = pod.created + kFailureMemory > clock_.now();
-          census_.has_failed |= is_remembered;
+          census_.lately_failed += is_remembered ? 1 : 0;
+          census_.failed_until = std::max(census_.failed_until, pod.created + kFailureMemory);
           if (pod.in_replica_set && is_remembered) {
             failed_owners.insert(pod.owner);
           }

@@ -39,6 +39,7 @@ struct Census {
 
   /// Displaced pods that their workload takes for Ready, and so is no quicker to drop than the sound ones.
   Replicas entrenched() const { return unready[kLeaving] + unready[kLostReady]; }
+  bool has_failed() const { return lately_failed > 0; }
   Replicas without_node() const { return unready[kNoRoom] + unready[kNoNode] + unready[kWaiting]; }
 
   /// Times `gains` and `settled`, which are no reason to wake a target that is whole and healthy.
@@ -60,8 +61,9 @@ struct Census {
   Replicas blocked = 0;
   /// Pods that lately failed for good, if that is happening again and again.
   Replicas failures = 0;
-  /// Whether any did within the time that a controller may wait before it replaces one.
-  bool has_failed = false;
+  /// Those that did within the time that a controller may wait before it replaces one, and when the last is forgotten.
+  Replicas lately_failed = 0;
+  Time failed_until{};
   /// Pods that turned Ready within a vacancy's timeout.
   Replicas gains = 0;
   Time last_gain{};

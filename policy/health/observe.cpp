@@ -122,7 +122,7 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
   const Replicas overdue = std::clamp<Replicas>(census.blocked - census.terminating, 0, absent);
   late = std::max(late, overdue);
   const Replicas uncreated = waits_its_turn ? 0 : take(late, creating ? overdue : absent);
-  by(census.has_failed && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated) = uncreated;
+  by(census.has_failed() && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated) = uncreated;
   take(late, absent - uncreated);
   if (!waits_its_turn) {
     by(failing ? Cause::kFailing : Cause::kUnschedulable) += take(late, pods[kWaiting]);
@@ -171,7 +171,7 @@ bool seems_over_quota(const TargetView& target, const Census& census, const Time
       target.behaviour.ordered && (census.live + census.blocked > census.available ||
                                    !clock.has_passed(ledger.kept_since + target.behaviour.min_ready));
   const bool unexplained =
-      lacks_pods && target.known() && !census.has_failed && census.progress.fresh == 0 && !waits_in_order;
+      lacks_pods && target.known() && !census.has_failed() && census.progress.fresh == 0 && !waits_in_order;
   return clock.has_lasted(unexplained, ledger.uncreated_since, timeouts.vacant) &&
          clock.has_passed(ledger.unwatched_until);
 }
@@ -192,7 +192,7 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   discount_spare_pods(timeouts, ledger, clock, census);
   const Replicas uncreated = sort_missing(target, census, asked, ledger.missing.older_than(timeouts.vacant, clock),
                                           ledger.unwritten.older_than(timeouts.vacant, clock), seen);
-  const Replicas blocked = census.has_failed ? 0 : std::min(census.blocked, uncreated);
+  const Replicas blocked = census.has_failed() ? 0 : std::min(census.blocked, uncreated);
   Replicas bystanders = count_bystanders(census, in_trouble, blocked, ledger);
   // With none steady, nothing shows that a new pod would do better than those that failed.
   if (seen.steady + seen.leaving == 0) {
@@ -212,7 +212,8 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
                               : seems_over_quota(target, census, timeouts, ledger, clock) && uncreated > 0;
   const bool all_failed = seen.steady + seen.leaving == 0 && census.progress.all == 0 && seen.failing > 0;
   // More room would be of no use to pods that fail.
-  seen.over_quota = lacks_room && !all_failed && !census.has_failed;
+  const bool keeps_failing = census.lately_failed > (seen.steady > 0 ? 1 : 0);
+  seen.over_quota = lacks_room && !all_failed && (!keeps_failing || clock.has_passed(census.failed_until));
   const bool emptying = census.live == 0 && census.terminating > 0;
   seen.doubtful = seen.refused_by_quota || census.unproven_revision ||
                   (asked > seen.ready && (all_failed || emptying || census.unschedulable || census.nearly_stuck));

@@ -111,8 +111,8 @@ class Pacer {
     const Units one = decision_.largest.of(1);
     const Units allowed(strategy.max_surge.rounded_up(decision_.total.count()));
     const Units surge = allowed.any() ? std::max(allowed, one) : Units();
-    const Units unavailable =
-        std::max(Units(strategy.max_unavailable.rounded_down(*situation_.spec.replicas)), surge.any() ? Units() : one);
+    const Units unavailable = std::max(Units(strategy.max_unavailable.rounded_down(*situation_.spec.replicas)),
+                                       surge.any() ? Units() : largest_to_release());
     decision_.floor = (decision_.kept() - unavailable).at_least_none();
     spare_ready_ = -decision_.floor;
     // An incident is no move of the user's, so it does not take the service down to the floor while a surge or a probe
@@ -143,6 +143,14 @@ class Pacer {
         spare_ready_ += target.worth().of(target.seen.serving - in_doubt(view, target, counts_leaving_));
       }
     }
+  }
+
+  Units largest_to_release() const {
+    api::Worth largest;
+    for (const TargetDecision& target : decision_.targets) {
+      largest = target.seen.size > target.duty.needed ? std::max(largest, target.worth()) : largest;
+    }
+    return largest.of(1);
   }
 
   /// A drain takes a pod as soon as a new one lets it, and a release must not count on that pod too.

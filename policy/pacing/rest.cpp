@@ -29,6 +29,16 @@ struct Uses {
   Replicas leaving = 0;
 };
 
+/// Whether or not they are being replaced.
+Replicas pods_to_evict(const TargetView& target) {
+  Replicas count = 0;
+  for (const auto pods : target.pods) {
+    count += std::ranges::count_if(
+        pods, [](const Pod& pod) { return pod.footing == Footing::kLeaving && pod.phase < Phase::kFinished; });
+  }
+  return count;
+}
+
 bool is_time_to_rest(Clock& clock) {
   const Time cycle = clock.now() - clock.now().time_since_epoch() % kRestCycle;
   clock.has_passed(cycle + kRestCycle);
@@ -46,7 +56,7 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
       uses.as_ever.add(decision.targets[i], ranges[i]);
       uses.rested.add(decision.targets[i], rested[i]);
       uses.awaits_eviction |= decision.targets[i].seen.awaits_eviction;
-      uses.leaving += decision.targets[i].seen.leaving;
+      uses.leaving += pods_to_evict(situation.targets[i]);
     }
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {

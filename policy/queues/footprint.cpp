@@ -8,6 +8,24 @@
 
 namespace ballast::policy {
 
+namespace {
+
+constexpr std::chrono::minutes kShortLife{10};
+
+/// Whether its newest pod to have had a node has failed soon after, as one that is evicted for its disk does.
+bool dies_young(const TargetView& view, Time replaced_by) {
+  const Pod* newest = nullptr;
+  for (const auto pods : view.pods) {
+    for (const Pod& pod : pods) {
+      const bool has_run = pod.phase != Phase::kPending && pod.phase != Phase::kTerminating;
+      newest = has_run && (newest == nullptr || pod.created > newest->created) ? &pod : newest;
+    }
+  }
+  return newest != nullptr && newest->phase == Phase::kFinished && newest->created + kShortLife > replaced_by;
+}
+
+}  // namespace
+
 Footprint footprint_of(const TargetView& view, const Observation& seen) {
   Footprint result{.steady = seen.steady, .stopping = seen.stopping};
   Time newest{};
@@ -31,7 +49,8 @@ Footprint footprint_of(const TargetView& view, const Observation& seen) {
       result.refused_since = std::min(result.refused_since, pod.created);
     }
   });
-  result.starts_well = result.placed - seen.steady <= seen.bystanders - seen.displaced;
+  result.starts_well =
+      result.placed - seen.steady <= seen.bystanders - seen.displaced && !dies_young(view, result.refused_since);
   const bool drops_in_order = seen.victims != Victims::kAny || result.placed == view.size;
   result.can_yield = drops_in_order && std::max(top_place, smallest_size(seen, 0)) <= result.placed && !displaced &&
                      view.access == Access::kWritable && !view.refused && !view.reset_to &&

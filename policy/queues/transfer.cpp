@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,10 @@ constexpr auto kCatchUp = 10s;
 constexpr auto kOffer = 30s;
 /// For a giver to have its room back, after a transfer in vain.
 constexpr auto kRest = 60s;
+/// After a step that ended before the room was offered, which shows nothing of the takers.
+constexpr auto kLongRest = 10min;
+/// How long a step that was taken in full vouches for a larger one.
+constexpr auto kStrideMemory = 30min;
 constexpr auto kLongestStop = 1h;
 
 using Claims = std::span<Claim* const>;
@@ -131,10 +136,13 @@ void Transfer::begin(const Scene& scene, Clock& clock) {
   const std::vector<Replicas> shares = shares_in(scene);
   std::vector<Replicas> steps;
   std::vector<Replicas> surpluses;
+  std::set<std::size_t> trying;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    const Claim& claim = *scene.claims[i];
+    Claim& claim = *scene.claims[i];
+    claim.stride = clock.now() > rests_until_ + kStrideMemory ? 1 : claim.stride;
     const Replicas lack = shares[i] - placed_of(claim);
-    const bool takes = lack > 0 && is_ready_to_take(&claim);
+    // Many claims that fit nowhere must not cost a pod each at once.
+    const bool takes = lack > 0 && is_ready_to_take(&claim) && (claim.stride > 1 || trying.insert(claim.queue).second);
     if (!takes && competes(claim) && !can_yield(claim)) {
       return;
     }
@@ -195,17 +203,18 @@ void Transfer::carry_on(const Scene& scene, Clock& clock) {
 void Transfer::judge(const Scene& scene, Clock& clock) {
   const Replicas gained = total(scene.claims, gain_of);
   // Room that another claim took says nothing of the takers' pods.
-  const bool all_taken = gained >= moved_ || (stage_ == Stage::kOffering && total(scene.claims, placed_of) >= placed_);
+  const bool offered = stage_ == Stage::kOffering;
+  const bool left_unused = offered && gained < moved_ && total(scene.claims, placed_of) < placed_;
   for (Claim* claim : scene.claims) {
     if (claim->part.takes == 0) {
       continue;
     }
     claim->stride = gain_of(*claim) >= claim->part.takes ? 2 * claim->part.takes : 1;
-    if (gain_of(*claim) == 0 && !all_taken) {
+    if (gain_of(*claim) == 0 && left_unused) {
       claim->passed_over = PassedOver{.steady = claim->footprint.steady, .revision = claim->footprint.revision};
     }
   }
-  rests_until_ = clock.now() + (gained >= moved_ ? 0s : kRest);
+  rests_until_ = clock.now() + (gained >= moved_ ? 0s : (offered ? kRest : kLongRest));
   enter(Stage::kIdle, clock);
 }
 

@@ -9,11 +9,12 @@ namespace ballast::policy {
 
 void keep_original(const Situation& situation, const Decision& decision, std::span<Range> ranges) {
   const std::vector<api::Target>& targets = situation.spec.targets;
-  Replicas unmade = 0;
+  Units unmade;
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    unmade += targets[i].copy && !situation.targets[i].known() ? decision.targets[i].duty.share : 0;
+    unmade += targets[i].copy && !situation.targets[i].known() ? targets[i].worth.of(decision.targets[i].duty.share)
+                                                               : Units();
   }
-  const api::Target* original = unmade > 0 ? api::original_of(situation.spec) : nullptr;
+  const api::Target* original = unmade.any() ? api::original_of(situation.spec) : nullptr;
   if (original == nullptr) {
     return;
   }
@@ -22,7 +23,9 @@ void keep_original(const Situation& situation, const Decision& decision, std::sp
   const Replicas hopeful = target.seen.size - target.seen.stuck;
   // Those that serve are kept by the floor, until others have replaced them.
   if (hopeful > target.seen.serving && !ranges[i].giving_way) {
-    ranges[i].most = std::max(ranges[i].most, std::min({hopeful, target.duty.share + unmade, target.duty.limits.max}));
+    ranges[i].most =
+        std::max(ranges[i].most,
+                 std::min({hopeful, target.duty.share + target.worth().covering(unmade), target.duty.limits.max}));
   }
 }
 

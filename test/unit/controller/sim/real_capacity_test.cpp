@@ -123,6 +123,17 @@ TEST_F(RealCapacity, PodsThatCrashOnceTheyHaveANodeAreGivenNoMore) {
   expect_rest();
 }
 
+TEST_F(RealCapacity, PodsThatDieOnceTheyHaveANodeCostTheOtherQueueOnePodAtMost) {
+  web.set_room("a", 6);
+  start_jobs(priority(6, {"a", "c"}, "jobs"));
+  Replicas lowest = 6;
+  cluster.on_pod.add(
+      [&](const Pod& /*pod*/, bool /*was_ready*/) { lowest = std::min(lowest, jobs.workload("a").state.ready); });
+  cluster.set_health(web.add_workload("a"), Health::kFails);
+  start(claiming(priority(14, {"a", "b"}), 0, "web"));
+  EXPECT_GE(lowest, 5);
+}
+
 TEST(RealCapacityAtRandom, EachQueueEndsWithItsPartOfTheRoomWhateverIsRestarted) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);

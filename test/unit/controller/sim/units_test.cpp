@@ -64,6 +64,18 @@ TEST_F(Worth, StatusCountsUnits) {
   EXPECT_EQ(status().ready_replicas, 14);
 }
 
+TEST_F(Worth, AnIdleTargetOfLargeReplicasLoosensNoBound) {
+  api::BalancerSpec spec = worth(priority(8, {"a", "b", "c"}), {1, 1, 8});
+  spec.strategy = {.max_unavailable = {.value = 1}, .max_surge = {}};
+  start(spec);
+  begin();
+  prefer({"b", "a", "c"});
+  run(1h);
+  EXPECT_EQ(web.sizes(), "0/8/0");
+  EXPECT_EQ(lowest, 7);
+  EXPECT_EQ(highest, 8);
+}
+
 TEST_F(Worth, TheOvershootDoesNotRatchetAnAutoscalerUp) {
   start(worth(priority(21, {"a"}), {4}));
   const Autoscaler hpa(*this, web.key(), {.metric = Metric::kAverageValue, .total = 220, .target = 10}, 100);

@@ -97,6 +97,23 @@ TEST_F(TransferTest, RoomThatIsLeftUnusedGoesBackUntilThereIsNews) {
   EXPECT_EQ(after(1s), 6);
 }
 
+TEST_F(TransferTest, AStepThatEndsBeforeTheOfferBlamesNobody) {
+  after(60s);
+  set(batch, 6, 0);
+  EXPECT_EQ(after(1s), 5);
+  batch.resizable = false;
+  EXPECT_EQ(after(1h), kFree);
+  EXPECT_FALSE(prod.is_passed_over());
+}
+
+TEST_F(TransferTest, AStepOfLongAgoVouchesForNoLargerOne) {
+  free_one();
+  set(prod, 5, 0);
+  after(1s);
+  set(prod, 5, 3);
+  EXPECT_EQ(after(1h), 4);
+}
+
 TEST_F(TransferTest, TheOfferWaitsForTheGiversPodToStop) {
   after(60s);
   set(batch, 6, 0);

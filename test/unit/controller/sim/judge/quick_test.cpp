@@ -27,7 +27,7 @@ TEST(Histories, KeepEveryRule) { expect_no_fouls(play_history, 3000, "HISTORIES"
 TEST(Twins, DoNoWorseWithBallast) { expect_no_fouls(play_twins, 2000, "TWINS"); }
 
 TEST(Histories, KeepEveryRuleUnderTheCheapestPolicy) {
-  expect_no_fouls(play_history, 200, "HISTORIES", kCheapestSeeds);
+  expect_no_fouls(play_history, 500, "HISTORIES", kCheapestSeeds);
 }
 
 TEST(Twins, DoNoWorseUnderTheCheapestPolicy) { expect_no_fouls(play_twins, 500, "TWINS", kCheapestSeeds); }

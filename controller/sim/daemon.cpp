@@ -18,6 +18,12 @@ constexpr int kRevisionBits = 16;
 /// The API server keeps times in whole seconds.
 Time as_stored(Time time) { return std::chrono::floor<std::chrono::seconds>(time); }
 
+/// A new pod is news before the scheduler has tried it, and one that then found a host was never refused.
+bool has_since_found_a_host(const Pod& news) {
+  const std::vector<Pod*>& pods = news.workload->pods;
+  return news.index < pods.size() && pods[news.index]->id == news.id && pods[news.index]->host;
+}
+
 policy::Pod as_watched(const Pod& pod) {
   using policy::Phase;
   using policy::Trouble;
@@ -36,7 +42,7 @@ policy::Pod as_watched(const Pod& pod) {
           .owner = static_cast<std::uint32_t>(pod.workload->id << kRevisionBits) + (in_replica_set ? pod.owner : 0),
           .ordinal = pod.ordinal,
           .phase = phase,
-          .trouble = trouble,
+          .trouble = trouble == Trouble::kUnschedulable && has_since_found_a_host(pod) ? Trouble::kNone : trouble,
           .in_replica_set = in_replica_set,
           .has_node = pod.stage != Stage::kUnscheduled};
 }

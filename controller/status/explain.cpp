@@ -55,9 +55,11 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
   const policy::Duty& duty = target.duty;
   const std::string_view cause = to_string(target.estimate.cause);
   switch (target.reason) {
-    case Reason::kCover:
-      return fmt::format("its share of {}, plus {} as cover: {}", duty.share, duty.substitutes(),
-                         explain_shortfalls(spec, decision));
+    case Reason::kCover: {
+      const std::string shortfalls = explain_shortfalls(spec, decision);
+      return fmt::format("its share of {}, plus {} as cover{}{}", duty.share, duty.substitutes(),
+                         shortfalls.empty() ? "" : ": ", shortfalls);
+    }
     case Reason::kStandby:
       return fmt::format("as a standby it takes {} that fit nowhere else", duty.counted - duty.limits.min);
     case Reason::kKeep:

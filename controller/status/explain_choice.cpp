@@ -41,7 +41,7 @@ std::string explain_choice(const api::BalancerSpec& spec, const policy::Decision
     text += " and is expected to lose pods every " + how_often(target.loss_rate);
   }
   if (share == 0) {
-    return text + (target.estimate.healthy() ? ", and the others are a better buy" : ", and it has no room");
+    return text + (target.estimate.capacity > 0 ? ", and the others are a better buy" : ", and it has no room");
   }
   if (share == target.duty.limits.min) {
     return text + ", and the others are a better buy for the rest";

@@ -233,16 +233,18 @@ class Shopper {
 
 Estimate with_room_recalled(Estimate next, const Estimate& last, const TargetView& target, const Observation& seen,
                             Time now) {
-  if (!is_out_of_room(last) || !(next.healthy() || is_out_of_room(next))) {
+  // A pod that its node has displaced shows no more of the room that is left than no pod does.
+  const bool untested = !is_out_of_room(next) && (next.healthy() || (seen.stuck > 0 && seen.stuck == seen.displaced));
+  if (!is_out_of_room(last) || !(untested || is_out_of_room(next))) {
     return next;
   }
   const Replicas housed = std::min(pods_with_nodes(target, /*sound_only=*/true), seen.asked() - seen.stuck);
   // No probe tests the limit of a target that is asked for less.
-  const bool stale = next.healthy() && seen.asked() < last.capacity && now - last.since > kUntestedLimit;
+  const bool stale = untested && seen.asked() < last.capacity && now - last.since > kUntestedLimit;
   if ((housed > last.capacity && housed == seen.asked()) || stale) {
     return {};
   }
-  if (next.healthy()) {
+  if (untested) {
     next.state = last.state;
     next.cause = last.cause;
     next.since = last.since;

@@ -50,7 +50,7 @@ class Keeper {
     return range;
   }
 
-  /// With no probe, and nothing unready above its share.
+  /// With no probe, and nothing unready above its share but pods that a short service is starting in time.
   Range rested_range_of(std::size_t i) const {
     const TargetDecision& target = decision_.targets[i];
     const Duty& duty = target.duty;
@@ -58,6 +58,9 @@ class Keeper {
     Range range{.least = std::min(duty.least, most), .most = most, .resting = true};
     restore(i, 0, range);
     keep(target, std::min(std::max(with_missing(target, missing_), progress_of(target, 0)), duty.share), range);
+    if (is_short() && target.seen.stuck == 0) {
+      keep(target, progress_of(target, memory_[i].substitutes), range);
+    }
     return range;
   }
 

@@ -176,8 +176,7 @@ class Pacer {
       // The cheapest policy's moves are not the user's either.
       const bool shops = situation_.spec.policy.name == api::PolicyName::kCheapest;
       const bool returns = (shops || memory_[i].substitutes > 0) && !situation_.spec.targets[i].is_emptying();
-      asked =
-          shrinkage(view, target, returns ? kept_for_cover_ : Units(), slowed && !range.giving_way && !range.resting);
+      asked = shrinkage(view, target, returns, slowed && !range.giving_way && !range.resting);
     }
     note_asked(memory_[i].ledger, target, range, view.grant.replicas,
                view.access == Access::kPaused ? view.size : asked);
@@ -213,7 +212,7 @@ class Pacer {
     }
   }
 
-  Replicas shrinkage(const TargetView& view, TargetDecision& target, Units reserve, bool slowed) {
+  Replicas shrinkage(const TargetView& view, TargetDecision& target, bool returns, bool slowed) {
     if (!situation_.may_shrink) {
       target.wait = Wait::kStaleView;
       return view.size;
@@ -222,7 +221,12 @@ class Pacer {
     // Its own shrink takes those same pods, or lands in place of the write that would.
     const Replicas risked = in_doubt(view, target, counts_leaving_);
     const api::Worth worth = target.worth();
-    const Replicas spare = worth.within(spare_ready_ + worth.of(risked - spurred_by(seen, target.desired)) - reserve);
+    const Units reserve = returns ? kept_for_cover_ : Units();
+    Replicas spare = worth.within(spare_ready_ + worth.of(risked - spurred_by(seen, target.desired)) - reserve);
+    // An ordered workload deletes one pod at a time, and meanwhile a budget lets a drain evict against the rest.
+    if (returns && view.behaviour.ordered) {
+      spare = std::min<Replicas>(spare, seen.stopping > 0 ? 0 : 1);
+    }
     // The Ready pods that the target is to keep are never the price of dropping stuck ones.
     const Replicas surplus =
         target.desired == 0 ? seen.looking_ready() : std::max<Replicas>(seen.serving - target.desired, 0);

@@ -102,7 +102,7 @@ class Chooser {
 
  private:
   struct Verdict {
-    /// How much it has too little, in all and after the loss that it must survive.
+    /// How much it has too little, in all and summed over the losses that it must survive.
     Units lack;
     Units exposed;
     double price = 0;
@@ -210,7 +210,7 @@ class Chooser {
     Verdict verdict{.lack = (market_.needed + market_.spare - total).at_least_none()};
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       if (market_.survives_largest) {
-        verdict.exposed = std::max(verdict.exposed, market_.needed - total + offers_[i].worth.of(sizes[i]));
+        verdict.exposed += (market_.needed - total + offers_[i].worth.of(sizes[i])).at_least_none();
       }
       verdict.price += price_of(i, sizes[i]);
     }

@@ -63,6 +63,22 @@ TEST_F(Spot, AMoveKeepsTheSpareReplicasReadyButDoesNotWaitForThoseThatFitNowhere
   EXPECT_HAS(web.condition("Ready"), "True");
 }
 
+TEST_F(Spot, AZoneWhoseNodesAreLostStaysFullThoughItsProbeIsOneOfTheLostPods) {
+  daemon.watches_nodes = true;
+  daemon.start();
+  api::BalancerSpec spec = cheapest(9, {"a", "b", "c"});
+  spec.spare.survives = api::Spare::Survives::kLargestTarget;
+  for (api::Target& target : spec.targets) {
+    target.interruptible = false;
+    target.cost = 1;
+  }
+  start(spec);
+  cluster.fail_hosts(cluster.fleet().in_zone("a"), api::kNever);
+  run(1min);
+  EXPECT_EQ(web.sizes(), "1/9/9");
+  EXPECT_EQ(later_writes(), "");
+}
+
 TEST_F(Spot, StatusShowsThePriceAndWhatTheFallbackAdds) {
   api::BalancerSpec spec = cheapest(4, {"a", "b"});
   spec.policy = priority(4, {"a", "b"}).policy;

@@ -115,6 +115,20 @@ TEST_F(WithNodes, AnOrdinalWithNoRoomIsJudgedAlikeAfterARestart) {
   EXPECT_EQ(later_writes(), "");
 }
 
+TEST_F(WithNodes, ADrainThatFollowsAnotherTakesNothingAgainstAnOrderedSetsCondemnedPods) {
+  set_budget({.value = 8}, true);
+  start(proportional(8, {"a", "b"}), {.kind = Kind::kOrderedStatefulSet, .shutdown = 10s});
+  const std::vector<Id> first = hosts_of("a");
+  cluster.set_maintenance(first, Maintenance::kCordoned);
+  run(5min);
+  ASSERT_EQ(web.sizes(), "8/4");
+  cluster.set_maintenance(first, Maintenance::kNone);
+  run(2s);
+  cluster.set_maintenance(hosts_of("b"), Maintenance::kDraining);
+  run(10min);
+  EXPECT_EQ(web.record().lowest_ready, 8) << web.record().writes;
+}
+
 TEST_F(WithNodes, PodsOfDeletedNodesLookReadyAndAreCoveredAtOnce) {
   start(proportional(6, {"a", "b"}));
   cluster.delete_hosts(cluster.fleet().in_zone("a"), api::kNever);

@@ -26,6 +26,11 @@ TEST(Cheapest, BearsASmallRiskSpreadsAgainstALargerOneAndPaysToAvoidTheLargest) 
   EXPECT_EQ(choose_cheapest(market_of(3, {2})), (Sizes{0, 3}));
 }
 
+TEST(Cheapest, SurvivesTheLossesThatItCanWhereItCannotSurviveAll) {
+  const Market market{.offers = {{.price = 1, .max = 8}, {.price = 2}}, .needed = Units(24), .survives_largest = true};
+  EXPECT_EQ(choose_cheapest(market), (Sizes{8, 24}));
+}
+
 TEST(Cheapest, DoesNotSpreadOverTargetsThatFailTogether) {
   Market market = market_of(2, {1, 1, 1});
   market.offers[0].shared_rates[1] = market.offers[1].shared_rates[0] = 1;

@@ -155,6 +155,17 @@ std::string await_copies(Session& session, const std::string& name) {
   return why;
 }
 
+/// The HPA may have reset the original just before it was repointed, which status has yet to show.
+std::string await_original(Session& session, const api::Balancer& balancer) {
+  const std::string& name = balancer.metadata.key.name;
+  const auto& targets = balancer.status.targets;
+  const auto original = std::ranges::find(targets, api::deployment_ref(name).to_string(), &api::TargetStatus::workload);
+  const api::Replicas size = fields::integer(session.get(live::deployment_resource(), name).at("spec"), "replicas");
+  return original == targets.end() || original->desired == size
+             ? ""
+             : fmt::format("Deployment/{} has {} replicas, and is to have {}", name, size, original->desired);
+}
+
 void apply(Session& session, const json::value& manifest) {
   const api::Balancer wanted = api::read_balancer(manifest);
   const std::string& name = wanted.metadata.key.name;
@@ -182,8 +193,11 @@ void apply(Session& session, const json::value& manifest) {
     const api::Balancer balancer = api::read_balancer(session.get(live::balancer_resource(), name));
     fail_if_stalled(balancer);
     const api::Condition* ready = api::find_condition(balancer.status.conditions, controller::condition::kReady);
-    return ready == nullptr || ready->status ? await_controller(balancer)
-                                             : fmt::format("{}: {}", ready->reason, ready->message);
+    if (ready != nullptr && !ready->status) {
+      return fmt::format("{}: {}", ready->reason, ready->message);
+    }
+    const std::string awaited = await_controller(balancer);
+    return awaited.empty() ? await_original(session, balancer) : awaited;
   });
   announce(fmt::format("Deployment/{0} is adopted. `ballast status {0}` shows where it runs.", name));
 }

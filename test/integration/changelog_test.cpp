@@ -46,8 +46,10 @@ class UpgradeFromFirstRelease : public ClusterTest {
         std::filesystem::remove(old_ / folder / file);
       }
     }
-    output_of({"sed", "-Ei", R"(s/resources: \[(nodes|evacuations|poddisruptionbudgets|horizontalpodautoscalers)\]/resources: [none]/)",
-               old_ / "deploy/install.yaml", old_ / "deploy/chart/templates/rbac.yaml"});
+    output_of(
+        {"sed", "-Ei",
+         R"(s/resources: \[(nodes|evacuations|poddisruptionbudgets|horizontalpodautoscalers)\]/resources: [none]/)",
+         old_ / "deploy/install.yaml", old_ / "deploy/chart/templates/rbac.yaml"});
     std::filesystem::create_directory(old_ / "build");
     std::filesystem::create_symlink(ballast_binary(), old_ / "build/ballast");
   }

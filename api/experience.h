@@ -20,7 +20,7 @@ struct Experience {
       std::to_array<Duration>({std::chrono::minutes(30), std::chrono::hours(2), std::chrono::hours(8)});
   using ByCalm = std::array<double, kCalmSpans.size() + 1>;
 
-  /// Its losses while another target had pods, and those in which that one lost pods too.
+  /// Losses that another could have gone with, and those that one did.
   struct Company {
     double losses = 0;
     double shared = 0;
@@ -33,8 +33,10 @@ struct Experience {
   /// The hours for which it has had pods, and how often it lost any.
   ByCalm hours{};
   ByCalm losses{};
-  /// By target name. Under its own are the pods that it lost while it had more, and those that another followed.
+  /// By the name of another target, of its losses while that one had pods.
   std::map<std::string, Company, std::less<>> company;
+  /// Of the pods that it lost while it had more.
+  Company contagion;
   /// When it last lost pods or had no room.
   Time calm_since{};
   /// `hours` runs to here.

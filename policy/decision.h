@@ -95,7 +95,7 @@ struct Decision {
   Units spare;
   /// No move takes the serving total under this.
   Units floor;
-  /// That of the target whose replicas are worth most.
+  /// That of the target whose replicas are worth most, of those that have or are to have any.
   api::Worth largest;
 
   /// What is kept Ready, unless `maxUnavailable` allows less.

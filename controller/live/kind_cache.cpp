@@ -155,12 +155,9 @@ const controller::Workload* KindCache::watched(const api::ObjectKey& key) const 
 
 std::vector<std::string> KindCache::copies_of(const api::ObjectKey& original) const {
   std::vector<std::string> names;
-  auto entry = polling_ ? entries_.end() : entries_.lower_bound({.ns = original.ns});
-  for (; entry != entries_.end() && entry->first.ns == original.ns; ++entry) {
-    const controller::Shelved<controller::Workload>& seen = entry->second.watched;
-    if (seen && entry->second.stamped && seen->deployment->stamp->original == original.name) {
-      names.push_back(entry->first.name);
-    }
+  auto copy = polling_ ? copies_.end() : copies_.lower_bound({original, ""});
+  for (; copy != copies_.end() && copy->first == original; ++copy) {
+    names.push_back(copy->second);
   }
   return names;
 }
@@ -184,7 +181,11 @@ void KindCache::store(SkimmedWorkload seen) {
   }
   Entry& entry = entries_[seen.key];
   relist_.saw(seen.key);
+  unlist_copy(seen.key, entry);
   entry.stamped = seen.workload.deployment && seen.workload.deployment->stamp;
+  if (entry.stamped) {
+    copies_.emplace(api::ObjectKey{seen.key.ns, seen.workload.deployment->stamp->original}, seen.key.name);
+  }
   entry.watched = std::move(seen.workload);
   if (Scale* scale = entry.scale.get()) {
     if (complete(entry)) {
@@ -199,11 +200,18 @@ void KindCache::store(SkimmedWorkload seen) {
   }
 }
 
+void KindCache::unlist_copy(const api::ObjectKey& key, Entry& entry) {
+  if (std::exchange(entry.stamped, false)) {
+    copies_.erase({{key.ns, entry.watched->deployment->stamp->original}, key.name});
+  }
+}
+
 void KindCache::on_gone(const api::ObjectKey& key) {
   const auto entry = entries_.find(key);
   if (entry == entries_.end()) {
     return;
   }
+  unlist_copy(key, entry->second);
   if (!entry->second.tracked) {
     entries_.erase(entry);
     return;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "controller/cache/relist.h"
 #include "controller/kube/discovery.h"
@@ -58,7 +59,7 @@ class KindCache {
     /// Null while the watch alone serves.
     std::unique_ptr<Scale> scale;
     bool tracked = false;
-    /// Whether `watched` had a stamp, so that a search for copies opens no other.
+    /// Whether it is in `copies_`, so that no other is opened to find out.
     bool stamped = false;
   };
 
@@ -67,6 +68,7 @@ class KindCache {
   SkimmedWorkload skim(kube::RawObject object) const;
   void on_put(kube::RawObject object);
   void store(SkimmedWorkload seen);
+  void unlist_copy(const api::ObjectKey& key, Entry& entry);
   void on_gone(const api::ObjectKey& key);
   void sweep();
   void on_health();
@@ -93,6 +95,8 @@ class KindCache {
   std::string why_unusable_;
 
   std::map<api::ObjectKey, Entry> entries_;
+  /// Each copy's original, and its own name.
+  std::set<std::pair<api::ObjectKey, std::string>> copies_;
   std::size_t tracked_ = 0;
   controller::Relist<api::ObjectKey> relist_;
   bool polling_ = false;

@@ -52,6 +52,8 @@ void count_hours(Lessons& lessons, Time now) {
     fade(company.losses);
     fade(company.shared);
   }
+  fade(known.contagion.losses);
+  fade(known.contagion.shared);
   known.counted_until = in_seconds(now);
 }
 
@@ -79,13 +81,12 @@ void add(Experience::Company& company, Replicas losses, Replicas shared) {
 }
 
 /// Once it keeps count of kMostCompany others, one that shares a loss takes the place of the one that shared fewest.
-void note_company(Experience& known, const std::string& own, const std::string& other, bool shared) {
-  if (!known.company.contains(other) && known.company.size() - known.company.count(own) >= kMostCompany) {
+void note_company(Experience& known, const std::string& other, bool shared) {
+  if (!known.company.contains(other) && known.company.size() >= kMostCompany) {
     if (!shared) {
       return;
     }
-    known.company.erase(std::ranges::min_element(
-        known.company, {}, [&](const auto& entry) { return std::pair(entry.first == own, entry.second.shared); }));
+    known.company.erase(std::ranges::min_element(known.company, {}, [](const auto& one) { return one.second.shared; }));
   }
   add(known.company[other], 1, shared ? 1 : 0);
 }
@@ -101,7 +102,7 @@ void begin_loss(const api::BalancerSpec& spec, std::size_t i, std::span<Lessons>
     if (j == i || !spec.targets[j].interruptible || (!shared && lessons[j].housed == 0)) {
       continue;
     }
-    note_company(own.experience, spec.targets[i].name, spec.targets[j].name, shared);
+    note_company(own.experience, spec.targets[j].name, shared);
     auto& theirs = lessons[j].experience.company;
     if (const auto found = theirs.find(spec.targets[i].name); shared && found != theirs.end()) {
       add(found->second, 0, 1);
@@ -177,7 +178,7 @@ void learn(const api::BalancerSpec& spec, std::span<const TargetView> targets, s
           begin_loss(spec, i, lessons, now);
         }
         // Each pod but its last could have been followed by another, and each but the first did follow one.
-        add(known.company[spec.targets[i].name], lost - (housed == 0 ? 1 : 0), lost - (is_new ? 1 : 0));
+        add(known.contagion, lost - (housed == 0 ? 1 : 0), lost - (is_new ? 1 : 0));
       }
     }
     own.housed = housed;

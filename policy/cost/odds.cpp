@@ -36,24 +36,25 @@ struct Common {
   double start_seconds = kTypicalStartSeconds;
 };
 
-Common pool(const api::BalancerSpec& spec, std::span<const Lessons> lessons) {
+Common pool(std::span<const Lessons> lessons) {
   Experience all;
   Experience::Company company;
-  Experience::Company pods;
+  const auto add = [](Experience::Company& sum, const Experience::Company& one) {
+    sum = {.losses = sum.losses + one.losses, .shared = sum.shared + one.shared};
+  };
   double timed = 0;
-  for (std::size_t i = 0; i < lessons.size(); ++i) {
-    const Experience& known = lessons[i].experience;
+  for (const Lessons& one : lessons) {
+    const Experience& known = one.experience;
     std::ranges::transform(all.hours, known.hours, all.hours.begin(), std::plus{});
     std::ranges::transform(all.losses, known.losses, all.losses.begin(), std::plus{});
     for (const auto& [name, other] : known.company) {
-      Experience::Company& sum = name == spec.targets[i].name ? pods : company;
-      sum.losses += other.losses;
-      sum.shared += other.shared;
+      add(company, other);
     }
+    add(all.contagion, known.contagion);
     all.start_seconds += known.start_seconds;
     timed += known.start_seconds > 0 ? 1 : 0;
   }
-  Common common{.sharing = sharing_of(company, kTypicalSharing), .contagion = sharing_of(pods, kTypicalContagion)};
+  Common common{.sharing = sharing_of(company, kTypicalSharing), .contagion = sharing_of(all.contagion, kTypicalContagion)};
   for (std::size_t calm = 0; calm < common.rates.size(); ++calm) {
     common.rates.at(calm) = rate_of(all.losses.at(calm), all.hours.at(calm), kTypicalRates.at(calm));
   }
@@ -75,7 +76,7 @@ double loss_rate_of(const Experience& known, const Common& common, Time now) {
 }  // namespace
 
 void set_odds(const api::BalancerSpec& spec, std::span<const Lessons> lessons, Time now, Market& market) {
-  const Common common = pool(spec, lessons);
+  const Common common = pool(lessons);
   market.start_hours = common.start_seconds / 3600;
   std::vector<Offer>& offers = market.offers;
   std::unordered_map<std::string_view, std::size_t> places;
@@ -88,14 +89,10 @@ void set_odds(const api::BalancerSpec& spec, std::span<const Lessons> lessons, T
       continue;
     }
     offer.loss_rate = loss_rate_of(lessons[i].experience, common, now);
-    offer.contagion = common.contagion;
+    offer.contagion = sharing_of(lessons[i].experience.contagion, common.contagion);
     offer.shared_rates.assign(offers.size(), offer.loss_rate * common.sharing);
     for (const auto& [name, company] : lessons[i].experience.company) {
-      if (const std::size_t j = places.at(name); j == i) {
-        offer.contagion = sharing_of(company, common.contagion);
-      } else {
-        offer.shared_rates[j] = offer.loss_rate * sharing_of(company, common.sharing);
-      }
+      offer.shared_rates[places.at(name)] = offer.loss_rate * sharing_of(company, common.sharing);
     }
   }
   for (std::size_t i = 0; i < offers.size(); ++i) {

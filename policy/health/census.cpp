@@ -66,7 +66,7 @@ class Counter {
         } else {
           ++census_.live;
           census_.live_unready += pod.phase == Phase::kReady ? 0 : 1;
-          census_.awaits_eviction |= pod.footing == Footing::kLeaving;
+          census_.to_evict += pod.footing == Footing::kLeaving ? 1 : 0;
           first_owner = first_owner.value_or(pod.owner);
           one_owner &= pod.owner == first_owner;
           all_in_replica_sets &= pod.in_replica_set;

@@ -55,6 +55,7 @@ struct Census {
 
   Replicas live = 0;
   Replicas live_unready = 0;
+  Replicas to_evict = 0;
   /// Terminating, and not yet long overdue.
   Replicas terminating = 0;
   /// Ordinals that a terminating pod keeps from being filled.
@@ -78,8 +79,6 @@ struct Census {
   /// Lost pods that never ran. They may tolerate the dead nodes' taints, and then so would their replacements.
   Replicas lost_pending = 0;
   bool unschedulable = false;
-  /// Whether a pod that has yet to be evicted is on a leaving node.
-  bool awaits_eviction = false;
   bool nearly_stuck = false;
   /// Whether a rollout has a revision none of whose pods has been Ready.
   bool unproven_revision = false;

@@ -240,7 +240,7 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                    .live = census.live,
                    .leaving = std::min(census.unready[kLeaving], entrenched),
                    .entrenched = entrenched,
-                   .awaits_eviction = census.awaits_eviction,
+                   .to_evict = census.to_evict,
                    .victims = census.victims};
   seen.lost = entrenched - seen.leaving + std::min(census.unready[kLost], target.size - seen.looking_ready());
   // Pods that are Ready before their workload says so are waiting for others, which it does not show.

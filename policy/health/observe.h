@@ -138,8 +138,8 @@ struct Observation {
   Replicas displaced = 0;
   /// Those of both that look Ready to their workload, which will drop a sound pod as soon as one of them.
   Replicas entrenched = 0;
-  /// Whether a drain may be waiting to evict one of its pods.
-  bool awaits_eviction = false;
+  /// Live pods on leaving nodes, whether or not they are being replaced.
+  Replicas to_evict = 0;
 
   Victims victims = Victims::kUnreadyFirst;
   /// Whether any shrink may also let a rollout that waits for the pods it drops take one more.

@@ -25,19 +25,8 @@ struct Use {
 struct Uses {
   Use as_ever;
   Use rested;
-  bool awaits_eviction = false;
   Replicas leaving = 0;
 };
-
-/// Whether or not they are being replaced.
-Replicas pods_to_evict(const TargetView& target) {
-  Replicas count = 0;
-  for (const auto pods : target.pods) {
-    count += std::ranges::count_if(
-        pods, [](const Pod& pod) { return pod.footing == Footing::kLeaving && pod.phase < Phase::kFinished; });
-  }
-  return count;
-}
 
 bool is_time_to_rest(Clock& clock) {
   const Time cycle = clock.now() - clock.now().time_since_epoch() % kRestCycle;
@@ -55,8 +44,7 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
       Uses& uses = by_budget[budget->id];
       uses.as_ever.add(decision.targets[i], ranges[i]);
       uses.rested.add(decision.targets[i], rested[i]);
-      uses.awaits_eviction |= decision.targets[i].seen.awaits_eviction;
-      uses.leaving += pods_to_evict(situation.targets[i]);
+      uses.leaving += decision.targets[i].seen.to_evict;
     }
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
@@ -69,11 +57,11 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
     spell = is_short && spell.leaving == uses.leaving ? spell : Rest{.leaving = uses.leaving};
     const bool frees_budget = rested[i].most < ranges[i].nearest(situation.targets[i].size) &&
                               uses.as_ever.blocks(*budget) && !uses.rested.blocks(*budget);
-    if (!frees_budget || (is_short && !uses.awaits_eviction)) {
+    if (!frees_budget || (is_short && uses.leaving == 0)) {
       continue;
     }
     spell.since = std::min(spell.since, clock.now());
-    const bool is_awaited = uses.awaits_eviction && !(is_short && clock.has_passed(spell.since + kRest));
+    const bool is_awaited = uses.leaving > 0 && !(is_short && clock.has_passed(spell.since + kRest));
     if (is_awaited || is_time_to_rest(clock)) {
       ranges[i] = rested[i];
     }

@@ -736,9 +736,7 @@ spec:
                           items:
                             type: number
                         company:
-                          description: >-
-                            How its losses went with those of up to 16 other targets, by name. Under its own name, how
-                            often the loss of one of its pods went with that of another.
+                          description: How its losses went with those of up to 16 other targets, by name.
                           type: object
                           additionalProperties:
                             description: Its losses beside one other target.
@@ -750,6 +748,16 @@ spec:
                               shared:
                                 description: Those in which the other lost pods too.
                                 type: number
+                        contagion:
+                          description: How often the loss of one of its pods went with that of another.
+                          type: object
+                          properties:
+                            losses:
+                              description: The pods that it lost while it had more.
+                              type: number
+                            shared:
+                              description: Those that another followed.
+                              type: number
                         calmSince:
                           description: When it last lost pods or had no room.
                           type: string

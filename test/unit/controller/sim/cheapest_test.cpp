@@ -265,13 +265,12 @@ TEST_F(Spot, ItLearnsHowManyPodsALossTakes) {
   start(cheapest(6, {"a", "b"}, 0));
   web.set_room("a", 6);
   run(20min);
-  const api::Experience::Company before =
-      experience(0).company.contains("a") ? experience(0).company.at("a") : api::Experience::Company{};
+  const api::Experience::Company before = experience(0).contagion;
   web.set_room("a", 4);
   run(1min);
   // The first pod was followed by another, and the second was not.
-  EXPECT_NEAR(experience(0).company.at("a").losses - before.losses, 2, 0.02);
-  EXPECT_NEAR(experience(0).company.at("a").shared - before.shared, 1, 0.02);
+  EXPECT_NEAR(experience(0).contagion.losses - before.losses, 2, 0.02);
+  EXPECT_NEAR(experience(0).contagion.shared - before.shared, 1, 0.02);
 }
 
 TEST_F(Spot, OneModelOnThreeKindsOfGpuIsBoughtByThePriceOfAUnit) {
@@ -314,7 +313,7 @@ TEST(SpotOnManyTargets, StatusKeepsCountOfOnlySomeOfEachOnesCompany) {
   site.web.set_room("a", 0);
   site.run(10s);
   for (const std::size_t lost : {0, 18}) {
-    EXPECT_EQ(site.status().targets.at(lost).experience->company.size(), 17);
+    EXPECT_EQ(site.status().targets.at(lost).experience->company.size(), 16);
   }
   EXPECT_EQ(site.status().targets.at(0).experience->company.at("s").shared, 1);
 }

@@ -7,6 +7,20 @@
 
 namespace ballast::policy {
 
+namespace {
+
+/// Whether the service is short, with replicas that are out of time and do not serve.
+bool is_in_outage(const api::BalancerSpec& spec, std::span<const Observation> targets) {
+  Units serving;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    serving += spec.targets[i].worth.of(targets[i].ready + targets[i].leaving);
+  }
+  return serving < needed_by(spec) &&
+         std::ranges::any_of(targets, [](const Observation& seen) { return seen.stuck > seen.leaving; });
+}
+
+}  // namespace
+
 Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& clock) {
   const std::optional<api::Fallback>& fallback = situation.spec.policy.fallback;
   const std::optional<Timeouts> timeouts = fallback ? std::optional(Timeouts(*fallback)) : std::nullopt;
@@ -23,7 +37,10 @@ Assessment assess(const Situation& situation, std::span<Memory> memory, Clock& c
   }
   const bool only_slow = std::ranges::all_of(
       result.seen, [](const Observation& seen) { return seen.stuck == 0 || (seen.wasted == 0 && seen.keeps.all > 0); });
+  const bool in_outage = is_in_outage(situation.spec, result.seen);
   for (std::size_t i = 0; i < memory.size(); ++i) {
+    // A budget is used up already, so it is no reason to leave a target untried.
+    result.seen[i].bystanders += in_outage ? result.seen[i].held_by_budget : 0;
     // A StatefulSet's rollout would wait for its substitutes, which is not worth it for pods that are on their way.
     result.seen[i].doubtful |= only_slow && result.seen[i].shrink_spurs_rollout;
     Estimate& last = memory[i].estimate;

@@ -15,6 +15,9 @@ constexpr auto kFailureMemory = kLongestRetry + 200s;
 /// Pods that are created together can be stamped, or seen, this far apart.
 constexpr auto kOneBatch = 2s;
 
+/// The scheduler may hear this much sooner that a node is back, so a pod that it has just placed vouches for its node.
+constexpr auto kNodeLag = 5s;
+
 struct Fate {
   Census::Kind in_time;
   Census::Kind out_of_time;
@@ -51,8 +54,7 @@ class Counter {
     std::set<std::uint32_t> failed_owners;
     for (const auto pods : target_.pods) {
       for (const Pod& pod : pods) {
-        displaced_at = pod.phase != Phase::kFinished && is_displacing(pod.footing) && !is_long_gone(pod) ? clock_.now()
-                                                                                                         : displaced_at;
+        displaced_at = pod.phase != Phase::kFinished && is_displaced(pod) && !is_long_gone(pod) ? clock_.now() : displaced_at;
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
           const bool is_remembered = pod.created + kFailureMemory > clock_.now();
@@ -62,7 +64,7 @@ class Counter {
             failed_owners.insert(pod.owner);
           }
         } else if (pod.phase == Phase::kTerminating) {
-          census_.terminating += is_long_gone(pod) ? 0 : 1;
+          ++(is_long_gone(pod) ? census_.overdue : census_.terminating);
         } else {
           ++census_.live;
           census_.live_unready += pod.phase == Phase::kReady ? 0 : 1;
@@ -92,7 +94,7 @@ class Counter {
     }
     const std::chrono::seconds min_ready = target_.behaviour.min_ready;
     const auto has_lasted = [&] { return min_ready == 0s || clock_.has_passed(pod.since + min_ready); };
-    if (is_displacing(pod.footing)) {
+    if (is_displaced(pod)) {
       const bool serves = pod.footing == Footing::kLeaving;
       ++census_.unready.at(serves ? Census::kLeaving : Census::kLostReady);
       census_.available += serves && has_lasted() ? 1 : 0;
@@ -130,7 +132,7 @@ class Counter {
       ++census_.unready[Census::kWaiting];
       return;
     }
-    if (pod.footing == Footing::kLost) {
+    if (pod.footing == Footing::kLost && is_displaced(pod)) {
       census_.lost_pending += pod.phase == Phase::kPending ? 1 : 0;
       ++census_.unready[Census::kLost];
       return;
@@ -172,8 +174,10 @@ class Counter {
   }
 
  private:
-  bool is_displacing(Footing footing) const {
-    return footing == Footing::kLost || (footing == Footing::kLeaving && timeouts_ && timeouts_->replace_leaving);
+  bool is_displaced(const Pod& pod) {
+    const bool displaces = pod.footing == Footing::kLost ||
+                           (pod.footing == Footing::kLeaving && timeouts_ && timeouts_->replace_leaving);
+    return displaces && (pod.phase != Phase::kPending || clock_.has_passed(pod.since + kNodeLag));
   }
 
   bool is_long_gone(const Pod& pod) {

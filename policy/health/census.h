@@ -58,6 +58,7 @@ struct Census {
   Replicas to_evict = 0;
   /// Terminating, and not yet long overdue.
   Replicas terminating = 0;
+  Replicas overdue = 0;
   /// Ordinals that a terminating pod keeps from being filled.
   Replicas blocked = 0;
   /// Pods that lately failed for good, if that is happening again and again.

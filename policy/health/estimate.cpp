@@ -55,7 +55,7 @@ Estimate estimate(const Observation& seen, Estimate last, Time recovering_at, co
   const Replicas tied = std::min(seen.stuck, std::max(smallest_size(seen, 0) - seen.ready, seen.blocked));
   if (state == State::kHealthy) {
     return {.cause = seen.cause,
-            .running = seen.stuck > 0 ? seen.ready : 0,
+            .running = seen.stuck > 0 ? std::min(seen.ready, seen.left_by_rival) : 0,
             .bystanders = seen.stuck,
             .displaced = seen.stuck,
             .tied = tied,

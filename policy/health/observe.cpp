@@ -25,6 +25,7 @@ void note_shrinks(const TargetView& target, const Census& census, Ledger& ledger
   const Time reaches = std::exchange(ledger.live, census.live) < ledger.size ? api::kNever : clock.now();
   const Replicas by = std::exchange(ledger.size, target.size) - target.size;
   ledger.resized_at = by != 0 ? clock.now() : ledger.resized_at;
+  ledger.shrunk_to = by > 0 ? target.size : ledger.shrunk_to;
   const bool in_rollout = census.victims == Victims::kAny;
   // The shrink itself may have ended the rollout.
   const bool was_in_rollout = std::exchange(ledger.in_rollout, in_rollout);
@@ -65,6 +66,17 @@ Replicas doomed(const TargetView& target, const Census& census, const Ledger& le
     }
   }
   return std::max(in_order - beyond_size, at_random);
+}
+
+/// A shrink may keep the pods that do not serve, so a fight can leave fewer than either side's size.
+Replicas left_by_rival(const Observation& seen, Replicas shrunk_to) {
+  const Replicas low = std::min(seen.rival_size, shrunk_to);
+  Replicas kept_in_vain = seen.entrenched;
+  if (seen.victims == Victims::kHighestOrdinals) {
+    const Replicas ready = std::ranges::lower_bound(seen.ready_places, low) - seen.ready_places.begin();
+    kept_in_vain += std::min(seen.wasted, std::min(low, seen.size) - ready);
+  }
+  return kept_in_vain > 0 ? std::max<Replicas>(low - kept_in_vain, 0) : seen.rival_size;
 }
 
 /// A pod that a rollout has spare, or that has been cancelled, does not make a newer replica late.
@@ -192,6 +204,9 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   discount_spare_pods(timeouts, ledger, clock, census);
   const Replicas uncreated = sort_missing(target, census, asked, ledger.missing.older_than(timeouts.vacant, clock),
                                           ledger.unwritten.older_than(timeouts.vacant, clock), seen);
+  if (target.reset_to) {
+    seen.left_by_rival = left_by_rival(seen, ledger.shrunk_to);
+  }
   const Replicas blocked = census.has_failed() ? 0 : std::min(census.blocked, uncreated);
   Replicas bystanders = count_bystanders(census, in_trouble, blocked, ledger);
   // With none steady, nothing shows that a new pod would do better than those that failed.
@@ -204,7 +219,7 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   const bool drops_any = census.victims == Victims::kAny;
   seen.displaced = ordered || drops_any ? seen.entrenched
                                         : std::max(seen.leaving + seen.lost - census.lost_pending, seen.entrenched);
-  seen.displaced = drops_any && target.budget ? 0 : seen.displaced;
+  seen.held_by_budget = drops_any && target.budget ? std::exchange(seen.displaced, 0) : 0;
   seen.bystanders = std::min(seen.displaced + (ordered ? 0 : bystanders), seen.stuck);
   seen.blocked = std::min(blocked, seen.bystanders - seen.displaced);
   const bool lacks_room = target.behaviour.over_quota
@@ -228,20 +243,25 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
   Census census(target, timeouts, ledger, clock);
   note_shrinks(target, census, ledger, clock);
   const Replicas most = std::min(target.size, target.behaviour.ready.value_or(target.size));
-  const Replicas entrenched = std::min(census.entrenched(), most);
+  // Until the cache shows which pods a shrink has dropped, the displaced ones are not replaced, and are taken to stay.
+  const Replicas unsorted = ledger.shrunk_to == target.size && !ledger.shrinks.empty() && census.victims != Victims::kHighestOrdinals
+                                ? std::min(census.entrenched(), target.size) - std::clamp<Replicas>(target.size - census.ready, 0, census.entrenched())
+                                : 0;
+  const Replicas entrenched = std::clamp<Replicas>(std::min(census.entrenched(), target.size) - unsorted, 0, most);
   const Replicas most_sound = most - entrenched;
   Observation seen{.size = target.size,
                    .ready = std::min(census.ready, most_sound),
                    .steady = std::min(census.steady, most_sound),
                    .settled = std::min(census.settled, most_sound),
                    .last_gain = census.last_gain,
-                   .left_by_rival = target.reset_to.value_or(api::kMaxReplicas),
+                   .rival_size = target.reset_to.value_or(api::kMaxReplicas),
                    .refused_by_quota = target.behaviour.over_quota.value_or(false),
                    .live = census.live,
                    .leaving = std::min(census.unready[kLeaving], entrenched),
                    .entrenched = entrenched,
                    .to_evict = census.to_evict,
                    .victims = census.victims};
+  seen.left_by_rival = seen.rival_size;
   seen.lost = entrenched - seen.leaving + std::min(census.unready[kLost], target.size - seen.looking_ready());
   // Pods that are Ready before their workload says so are waiting for others, which it does not show.
   if (timeouts && seen.ready < std::min(census.ready, target.size - entrenched)) {
@@ -255,10 +275,10 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
   const Replicas discount = doomed(target, census, ledger, clock);
   // A ReplicaSet drops its newest pods, so those that have yet to last `minReadySeconds` are the first that are doomed.
   const Replicas available = census.available - (census.victims == Victims::kUnreadyFirst ? 0 : discount);
-  seen.serving = std::max<Replicas>(std::min(available, seen.steady + seen.leaving - discount), 0);
+  seen.serving = std::max<Replicas>(std::min(available, seen.steady + seen.leaving - discount - unsorted), 0);
   seen.shrink_spurs_rollout = census.victims == Victims::kAny && target.behaviour.victims == Victims::kHighestOrdinals;
   seen.sheds = !target.behaviour.ordered || census.live_unready <= 1;
-  const bool is_shedding = !target.behaviour.ordered || census.live_unready == 0;
+  const bool is_shedding = !target.behaviour.ordered || census.live_unready + census.overdue == 0;
   const Replicas surplus = is_shedding ? std::max<Replicas>(census.live - target.size, 0) : 0;
   seen.stopping = census.terminating + (census.victims == Victims::kAny ? discount : surplus);
   seen.ready_places = std::move(census.ready_places);

@@ -60,6 +60,8 @@ struct Ledger {
   /// When it was last seen with a pod on a node that is leaving or lost.
   Time displaced_at{};
   Time resized_at{};
+  /// The size that its last shrink left it.
+  Replicas shrunk_to = api::kMaxReplicas;
   // As last seen.
   Replicas size = 0;
   Replicas steady = 0;
@@ -100,8 +102,9 @@ struct Observation {
   Replicas settled = 0;
   /// When a pod last turned Ready.
   Time last_gain{};
-  /// Another writer keeps taking away what it has above this.
+  /// The fight with another writer keeps taking away the steady replicas that it has above this.
   Replicas left_by_rival = api::kMaxReplicas;
+  Replicas rival_size = api::kMaxReplicas;
 
   /// What most stuck replicas suffer from.
   Cause cause = Cause::kNone;
@@ -136,6 +139,8 @@ struct Observation {
   Replicas lost = 0;
   /// Those of both that a replacement can be started beside. They are bystanders.
   Replicas displaced = 0;
+  /// Those that would be, but that an unready replacement could not be withdrawn for a budget.
+  Replicas held_by_budget = 0;
   /// Those of both that look Ready to their workload, which will drop a sound pod as soon as one of them.
   Replicas entrenched = 0;
   /// Live pods on leaving nodes, whether or not they are being replaced.

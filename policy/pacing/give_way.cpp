@@ -162,7 +162,7 @@ class Crowd {
 
 bool is_crowded_out(const TargetDecision& target, bool is_short) {
   const Observation& seen = target.seen;
-  return seen.over_quota && seen.live < seen.left_by_rival && (is_short || target.duty.needed > seen.ready) &&
+  return seen.over_quota && seen.live < seen.rival_size && (is_short || target.duty.needed > seen.ready) &&
          seen.wasted <= seen.bystanders;
 }
 

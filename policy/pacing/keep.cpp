@@ -27,7 +27,7 @@ class Keeper {
     for (std::size_t i = 0; i < decision.targets.size(); ++i) {
       const TargetDecision& target = decision.targets[i];
       serving += target.worth().of(lasting(situation.targets[i], target));
-      failing += target.worth().of(std::min(target.seen.failing, target.seen.left_by_rival));
+      failing += target.worth().of(std::min(target.seen.failing, target.seen.rival_size));
       leaving += target.worth().of(target.seen.leaving);
     }
     missing_ = (decision.whole - serving).at_least_none();
@@ -50,17 +50,16 @@ class Keeper {
     return range;
   }
 
-  /// With no probe, and nothing unready above its share but pods that a short service is starting in time.
+  /// With no probe, and nothing unready above its share but pods on their way. To cancel one of those for an eviction
+  /// would only start it again.
   Range rested_range_of(std::size_t i) const {
     const TargetDecision& target = decision_.targets[i];
     const Duty& duty = target.duty;
     const Replicas most = std::min(duty.most, duty.bare);
     Range range{.least = std::min(duty.least, most), .most = most, .resting = true};
     restore(i, 0, range);
-    keep(target, std::min(std::max(with_missing(target, missing_), progress_of(target, 0)), duty.share), range);
-    if (is_short() && target.seen.stuck == 0) {
-      keep(target, progress_of(target, memory_[i].substitutes), range);
-    }
+    keep(target, std::min(with_missing(target, missing_), duty.share), range);
+    keep(target, progress_of(target, unreplaced_.any() ? memory_[i].substitutes : 0), range);
     return range;
   }
 
@@ -133,7 +132,9 @@ class Keeper {
 }  // namespace
 
 Replicas lasting(const TargetView& view, const TargetDecision& target) {
-  return view.reset_to ? std::min({target.seen.serving, *view.reset_to, target.duty.counted}) : target.seen.serving;
+  const Observation& seen = target.seen;
+  return view.reset_to ? std::min({seen.serving, seen.left_by_rival + seen.leaving, *view.reset_to, target.duty.counted})
+                       : seen.serving;
 }
 
 Replicas unready_substitutes(const TargetDecision& target, Replicas size) {

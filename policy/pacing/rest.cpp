@@ -12,6 +12,12 @@ struct Use {
 
   void add(const TargetDecision& target, const Range& range) {
     const Observation& seen = target.seen;
+    // A rival has its way for all but moments.
+    if (seen.rival_size < api::kMaxReplicas) {
+      size += seen.rival_size;
+      unready += target.estimate.healthy() ? 0 : std::max<Replicas>(seen.rival_size - seen.left_by_rival - seen.entrenched, 0);
+      return;
+    }
     const Replicas heading_for = range.nearest(seen.size);
     const Replicas expected = seen.entrenched + std::max(seen.ready, target.duty.needed);
     const Replicas extras = std::max<Replicas>(heading_for - expected, 0);

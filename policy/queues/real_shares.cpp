@@ -15,6 +15,8 @@ struct Holder {
   Replicas firm = 0;
   bool wants_more = false;
   std::vector<std::size_t> children;
+  /// Its guarantee as it is cut to fit. Its share falls short of that if the room is firm elsewhere.
+  Replicas due = 0;
   Replicas share = 0;
 };
 
@@ -27,7 +29,7 @@ void hand_down(const Holder& parent, std::span<Holder> all) {
     dues.push_back({.weight = child.guaranteed,
                     .max = child.wants_more ? child.guaranteed : std::min(child.guaranteed, child.held)});
   }
-  apportion(dues, api::Worth{}.of(parent.share));
+  apportion(dues, api::Worth{}.of(std::max(parent.share, parent.due)));
   std::vector<Replicas> lacks;
   std::vector<Replicas> surpluses;
   for (std::size_t i = 0; i < dues.size(); ++i) {
@@ -47,6 +49,7 @@ void hand_down(const Holder& parent, std::span<Holder> all) {
   apportion(extras, api::Worth{}.of(std::max<Replicas>(gained - sum(gains), 0)));
   for (std::size_t i = 0; i < dues.size(); ++i) {
     Holder& child = all[parent.children[i]];
+    child.due = dues[i].seats;
     child.share = child.held - losses[i] + gains[i] + extras[i].seats;
   }
 }

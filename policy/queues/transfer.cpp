@@ -1,5 +1,7 @@
 #include "policy/queues/transfer.h"
 
+#include <boost/container_hash/hash.hpp>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -24,6 +26,9 @@ constexpr auto kLongRest = 10min;
 /// How long a step that was taken in full vouches for a larger one.
 constexpr auto kStrideMemory = 30min;
 constexpr auto kLongestStop = 1h;
+/// A step that has been in vain this often is not tried again for this long, since each try moves pods that serve.
+constexpr std::ptrdiff_t kMostTries = 2;
+constexpr auto kGivenUpFor = 6h;
 
 using Claims = std::span<Claim* const>;
 
@@ -84,6 +89,16 @@ void hold_rivals(Claims claims) {
   }
 }
 
+std::size_t digest_of(Claims claims, std::span<const Replicas> steps, std::span<const Replicas> gifts) {
+  std::size_t digest = 0;
+  for (std::size_t i = 0; i < claims.size(); ++i) {
+    if (steps[i] + gifts[i] > 0) {
+      boost::hash_combine(digest, std::tuple(i, steps[i] - gifts[i], placed_of(*claims[i]), claims[i]->footprint.revision));
+    }
+  }
+  return digest;
+}
+
 bool is_in_the_way(const Claim* claim) {
   return claim->part.takes == 0 && (competes(*claim) || claim->size > claim->part.hold);
 }
@@ -98,8 +113,11 @@ bool Transfer::advance(const Scene& scene, Clock& clock) {
     reconsider(*claim);
   }
   in_sight_since_ = scene.in_sight ? std::min(in_sight_since_, clock.now()) : api::kNever;
-  if (!scene.in_sight) {
+  // A step is justified by the guarantees that it began under.
+  const bool edited = std::exchange(generation_, scene.pool.metadata.generation) != scene.pool.metadata.generation;
+  if (!scene.in_sight || edited) {
     enter(Stage::kIdle, clock);
+    in_vain_.resize(edited ? 0 : in_vain_.size());
   } else if (stage_ != Stage::kIdle) {
     carry_on(scene, clock);
   }
@@ -151,7 +169,8 @@ void Transfer::begin(const Scene& scene, Clock& clock) {
   }
   const std::vector<Replicas> gifts = prorate(surpluses, std::reduce(steps.begin(), steps.end()));
   moved_ = std::reduce(gifts.begin(), gifts.end());
-  if (moved_ == 0) {
+  step_ = digest_of(scene.claims, steps, gifts);
+  if (moved_ == 0 || (std::ranges::count(in_vain_, step_) >= kMostTries && !clock.has_passed(since_ + kGivenUpFor))) {
     return;
   }
   for (std::size_t i = 0; i < shares.size(); ++i) {
@@ -182,7 +201,7 @@ void Transfer::carry_on(const Scene& scene, Clock& clock) {
     enter(Stage::kFreeing, clock);
   }
   const auto keeps_pods = [](const Claim* claim) {
-    return claim->part.gives > 0 && placed_of(*claim) > claim->part.hold;
+    return claim->part.gives > 0 && std::max(placed_of(*claim), claim->size.value_or(0)) > claim->part.hold;
   };
   const auto stops_pods = [](const Claim* claim) { return claim->part.gives > 0 && stopping_of(*claim) > 0; };
   const api::Duration grace = scene.pool.spec.reclaim_grace;
@@ -213,6 +232,11 @@ void Transfer::judge(const Scene& scene, Clock& clock) {
     if (gain_of(*claim) == 0 && left_unused) {
       claim->passed_over = PassedOver{.steady = claim->footprint.steady, .revision = claim->footprint.revision};
     }
+  }
+  if (gained >= moved_) {
+    in_vain_.clear();
+  } else if (std::ranges::count(in_vain_, step_) < kMostTries) {
+    in_vain_.push_back(step_);
   }
   rests_until_ = clock.now() + (gained >= moved_ ? 0s : (offered ? kRest : kLongRest));
   enter(Stage::kIdle, clock);

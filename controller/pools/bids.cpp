@@ -172,6 +172,10 @@ bool Pools::read_claims(ClaimantRecord& claimant, std::span<const policy::Target
     const bool resizable = std::exchange(claim.resizable, known && views[target].access != policy::Access::kPaused);
     claim.size =
         known ? views[target].size : fixed_size(workload, record, workloads_.read(*workload.key), size, hooks_.clock());
+    if (!known && claim.size && !seen.empty()) {
+      // Another writer may have grown it since it was last read.
+      claim.size = std::max(*claim.size, seen[target].live);
+    }
     const Replicas pinned = std::exchange(claim.pinned, known ? views[target].reset_to.value_or(0) : 0);
     // What a shrink gives up is held until its pods have gone; a rollout's comings and goings are not counted.
     const Replicas with_pods = claim.size.value_or(0) + (seen.empty() ? 0 : seen[target].stopping);

@@ -113,7 +113,7 @@ Heard Daemon::heard() const {
   };
   return {.cluster = std::min({until(pod_news_), until(workload_news_), until(node_news_), until(budget_news_)}),
           .balancers = until(balancer_news_),
-          .pools = until(pool_news_)};
+          .pools = std::min(until(pool_news_), pools_stale_from_)};
 }
 
 Daemon::Daemon(Agenda& agenda, Random& random, Cluster& cluster, Balancers& balancers)
@@ -192,6 +192,7 @@ void Daemon::stop() {
   next_run_ = api::kNever;
   watched_kinds_.clear();
   disconnected_until_ = {};
+  pools_stale_from_ = api::kNever;
   for (Stream* stream : {&pod_news_, &workload_news_, &balancer_news_, &pool_news_, &node_news_, &budget_news_}) {
     stream->last_arrival = {};
     stream->under_way.clear();
@@ -202,6 +203,7 @@ void Daemon::disconnect(Duration duration) {
   if (!controller_) {
     return;
   }
+  pools_stale_from_ = heard().pools;
   controller_->set_fresh(false);
   controller_->nodes().set_view(watches_nodes ? NodeView::kStale : NodeView::kNone);
   controller_->pools().set_stale("the watch is broken");
@@ -212,6 +214,7 @@ void Daemon::disconnect(Duration duration) {
       controller_->set_fresh(true);
       controller_->nodes().set_view(watches_nodes ? NodeView::kFresh : NodeView::kNone);
       controller_->pools().set_fresh();
+      pools_stale_from_ = api::kNever;
     }
   });
 }

@@ -161,6 +161,8 @@ class Daemon : private controller::Workloads, private controller::Handler, priva
   Stream node_news_;
   Stream budget_news_;
   Time disconnected_until_{};
+  /// News of pools counts only once their watch is known to have caught up.
+  Time pools_stale_from_ = api::kNever;
   controller::PodRecord record_;
 };
 

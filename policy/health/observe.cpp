@@ -36,10 +36,13 @@ void note_shrinks(const TargetView& target, const Census& census, Ledger& ledger
                               .by = by,
                               .reaches = reaches,
                               .in_rollout = in_rollout || was_in_rollout});
+  } else if (was_in_rollout && !in_rollout && target.behaviour.victims == Victims::kHighestOrdinals) {
+    // Its status stops showing a rollout as the last old pod is deleted.
+    ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .reaches = clock.now(), .in_rollout = true});
   } else if (!in_rollout && census.live > std::min(members, target.size)) {
     // An ordered StatefulSet drops its pods one by one, long after the write.
     std::erase_if(ledger.shrinks,
-                  [&](const Ledger::Shrink& shrink) { return shrink.by == 0 && shrink.to >= target.size; });
+                  [&](const Ledger::Shrink& shrink) { return shrink.by == 0 && !shrink.in_rollout && shrink.to >= target.size; });
     ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .reaches = clock.now()});
   }
 }
@@ -58,7 +61,7 @@ Replicas doomed(const TargetView& target, const Census& census, const Ledger& le
       above += counts && place >= shrink.to ? 1 : 0;
     });
     in_order = std::max({in_order, above, older - shrink.to});
-    if (shrink.by > 0 && (shrink.in_rollout || census.victims == Victims::kAny)) {
+    if (shrink.in_rollout || (shrink.by > 0 && census.victims == Victims::kAny)) {
       at_random += shrink.by + (target.behaviour.victims == Victims::kHighestOrdinals ? 1 : 0);
     }
     if (in_order > beyond_size || at_random > 0) {

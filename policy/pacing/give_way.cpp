@@ -56,7 +56,9 @@ class Crowd {
     if (concession && concession->until > clock_.now() && served > concession->served) {
       concession->straits.clear();
     }
-    if (is_in_the_way && clock_.has_passed(not_before(i))) {
+    // A shrink would take a new pod that is needed before any that has failed.
+    const bool is_growing = target.duty.needed > seen.ready && seen.starting > 0 && seen.live >= seen.size;
+    if (is_in_the_way && !is_growing && clock_.has_passed(not_before(i))) {
       concede(seen, few, served, concession);
     }
     if (!concession) {

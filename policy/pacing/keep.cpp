@@ -45,7 +45,9 @@ class Keeper {
     restore(i, memory_[i].concession ? probing : 0, range);
     // A node autoscaler may yet answer a replacement that has no node.
     const Replicas substitutes = unreplaced_.any() ? memory_[i].substitutes : 0;
-    const Replicas most = duty.share + substitutes + target.seen.displaced;
+    // Those that a quota refuses would race the shares for the next room that is freed.
+    const Replicas admitted = target.seen.over_quota ? std::max(duty.share, target.seen.live) : api::kMaxReplicas;
+    const Replicas most = std::min(duty.share + substitutes + target.seen.displaced, admitted);
     keep(target, std::max(std::min(with_missing(target, unreplaced_), most), progress_of(target, substitutes)), range);
     return range;
   }

@@ -31,8 +31,9 @@ bool is_vouched_for(const TargetView& view, const Observation& seen) {
 
 /// Whether it will gain replicas with no help from a release.
 bool is_on_its_way(const TargetDecision& target) {
-  const bool probes = target.estimate.state == State::kProbing && target.seen.ready >= target.duty.counted;
-  return target.seen.left_by_rival == api::kMaxReplicas && (probes || target.seen.starting > 0);
+  const Observation& seen = target.seen;
+  const bool probes = target.estimate.state == State::kProbing && seen.ready >= target.duty.counted;
+  return seen.rival_size == api::kMaxReplicas && (probes || seen.starting > 0 || seen.keeps.hopeful > seen.ready);
 }
 
 /// What the surge bound counts of a target at `size`: neither stuck replicas nor the probes that it always has.
@@ -218,8 +219,9 @@ class Pacer {
       return view.size;
     }
     const Observation& seen = target.seen;
-    // Its own shrink takes those same pods, or lands in place of the write that would.
-    const Replicas risked = in_doubt(view, target, counts_leaving_);
+    // Its own shrink takes those same pods, or lands in place of the write that would. A drain may take others.
+    const Replicas beside_shrink = is_no_drain_at_work() ? 0 : std::min(seen.leaving, target.desired);
+    const Replicas risked = std::max<Replicas>(in_doubt(view, target, counts_leaving_) - beside_shrink, 0);
     const api::Worth worth = target.worth();
     const Units reserve = returns ? kept_for_cover_ : Units();
     Replicas spare = worth.within(spare_ready_ + worth.of(risked - spurred_by(seen, target.desired)) - reserve);

@@ -54,6 +54,8 @@ struct Memory {
   Replicas freeing_from = 0;
   /// Its size before a shrink that was only to make it try again.
   Replicas nudged_from = 0;
+  /// Whether it asks for no substitutes, since a quota refused them and they were in the way.
+  bool stands_back = false;
   Rest rest;
   BackOff back_off;
   /// Only under the cheapest policy.

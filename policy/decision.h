@@ -31,6 +31,8 @@ enum class Reason : std::uint8_t {
   kProbe,
   kTrim,
   kGiveWay,
+  /// It goes without the substitutes that a quota refuses.
+  kStandBack,
   /// It goes without probes, for a disruption budget's sake.
   kRest,
   /// It runs replacements beside pods that their nodes displace.

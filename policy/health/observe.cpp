@@ -208,7 +208,8 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   const Replicas uncreated = sort_missing(target, census, asked, ledger.missing.older_than(timeouts.vacant, clock),
                                           ledger.unwritten.older_than(timeouts.vacant, clock), seen);
   if (target.reset_to) {
-    seen.left_by_rival = left_by_rival(seen, ledger.shrunk_to);
+    const bool is_fought = !clock.has_passed(ledger.resized_at + kRivalMemory);
+    seen.left_by_rival = left_by_rival(seen, is_fought ? ledger.shrunk_to : api::kMaxReplicas);
   }
   const Replicas blocked = census.has_failed() ? 0 : std::min(census.blocked, uncreated);
   Replicas bystanders = count_bystanders(census, in_trouble, blocked, ledger);
@@ -233,7 +234,9 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   const bool keeps_failing = census.lately_failed > (seen.steady > 0 ? 1 : 0);
   seen.over_quota = lacks_room && !all_failed && (!keeps_failing || clock.has_passed(census.failed_until));
   const bool emptying = census.live == 0 && census.terminating > 0;
-  seen.doubtful = seen.refused_by_quota || census.unproven_revision ||
+  // What the quota has let in may be a rollout's first pod, which the cache has yet to show.
+  ledger.admitted_at = seen.refused_by_quota ? api::kNever : std::min(ledger.admitted_at, clock.now());
+  seen.doubtful = seen.refused_by_quota || (target.behaviour.rolling && !clock.has_passed(ledger.admitted_at + timeouts.stagger)) || census.unproven_revision ||
                   (asked > seen.ready && (all_failed || emptying || census.unschedulable || census.nearly_stuck));
   seen.unprobed = ledger.rested;
   seen.at_rest = seen.starting + seen.failing == 0 && !ledger.untried && !target.reset_to;

@@ -60,6 +60,8 @@ struct Ledger {
   /// When it was last seen with a pod on a node that is leaving or lost.
   Time displaced_at{};
   Time resized_at{};
+  /// When a quota last stopped refusing its pods.
+  Time admitted_at{};
   /// The size that its last shrink left it.
   Replicas shrunk_to = api::kMaxReplicas;
   // As last seen.

@@ -72,7 +72,8 @@ class Crowd {
       return false;
     }
     const Replicas unwasted = seen.wasted > 0 ? std::min(seen.live, seen.size) - std::min(seen.wasted, few) : seen.size;
-    const Replicas size = std::max({concession->size, unwasted, seen.keeps.all, target.duty.limits.min});
+    const Replicas progress = std::max(std::min(seen.keeps.all, target.duty.share), seen.keeps.hopeful);
+    const Replicas size = std::max({concession->size, unwasted, progress, target.duty.limits.min});
     range.lower_to(size);
     range.giving_way = true;
     range.resting = false;
@@ -106,7 +107,7 @@ class Crowd {
     const std::optional<Replicas>& at = memory_[i].crowded_out_at;
     const Replicas counts = situation_.targets[i].reset_to ? 0 : 1;
     return {.crowded_out = is_crowded_out(decision_.targets[i], is_short_) ? 1 : 0,
-            .lacking = is_short_ && at && seen.size > seen.live ? 1 : 0,
+            .lacking = is_short_ && at && std::max(seen.size, memory_[i].nudged_from) > seen.live ? 1 : 0,
             .serving = counts * (seen.serving - at.value_or(0)),
             .gained = counts * (seen.serving - at.value_or(seen.serving))};
   }

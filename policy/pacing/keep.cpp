@@ -6,6 +6,7 @@
 #include "policy/pacing/give_way.h"
 #include "policy/pacing/nudge.h"
 #include "policy/pacing/rest.h"
+#include "policy/pacing/stand_back.h"
 
 namespace ballast::policy {
 namespace {
@@ -174,6 +175,7 @@ std::vector<Range> ranges_for(const Situation& situation, const Decision& decisi
     rest(situation, decision, keeper.is_short(), rested, memory, clock, ranges);
   }
   give_way(situation, decision, keeper.is_short(), memory, clock, ranges);
+  stand_back(situation, decision, memory, clock, ranges);
   nudge(decision, keeper.is_short(), memory, ranges);
   keeper.withdraw(ranges);
   return ranges;

@@ -297,7 +297,7 @@ class Pacer {
       return Reason::kQueue;
     }
     if (range.giving_way) {
-      return Reason::kGiveWay;
+      return memory_[i].stands_back ? Reason::kStandBack : Reason::kGiveWay;
     }
     if (range.resting) {
       return Reason::kRest;

@@ -20,6 +20,12 @@ bool is_out_of_room(const Estimate& target) {
                                           target.cause == Cause::kNodeLeaving);
 }
 
+/// Only that says more of a target than a want of room does.
+bool is_trouble_on_a_node(Cause cause) {
+  using enum Cause;
+  return cause == kPending || cause == kCrashLooping || cause == kUnready || cause == kSlowStart || cause == kFailing;
+}
+
 /// One pass of one Balancer.
 class Shopper {
  public:
@@ -233,22 +239,26 @@ class Shopper {
 
 Estimate with_room_recalled(Estimate next, const Estimate& last, const TargetView& target, const Observation& seen,
                             Time now) {
-  // A pod that its node has displaced shows no more of the room that is left than no pod does.
-  const bool untested = !is_out_of_room(next) && (next.healthy() || (seen.stuck > 0 && seen.stuck == seen.displaced));
+  const Replicas housed = std::min({pods_with_nodes(target, /*sound_only=*/true), seen.left_by_rival,
+                                    seen.asked() - seen.stuck + seen.lately_placed});
+  const bool all_housed = housed == seen.asked();
+  if (last.healthy() && is_out_of_room(next) && all_housed) {
+    return {};
+  }
+  const bool untested = !is_out_of_room(next) && (next.healthy() || !is_trouble_on_a_node(next.cause));
   if (!is_out_of_room(last) || !(untested || is_out_of_room(next))) {
     return next;
   }
-  const Replicas housed = std::min(pods_with_nodes(target, /*sound_only=*/true), seen.asked() - seen.stuck);
   // No probe tests the limit of a target that is asked for less.
   const bool stale = untested && seen.asked() < last.capacity && now - last.since > kUntestedLimit;
-  if ((housed > last.capacity && housed == seen.asked()) || stale) {
+  if ((housed > last.capacity && all_housed) || stale) {
     return {};
   }
   if (untested) {
     next.state = last.state;
     next.cause = last.cause;
     next.since = last.since;
-    next.capacity = last.capacity;
+    next.capacity = seen.stuck > seen.displaced ? std::min(last.capacity, next.capacity) : last.capacity;
     next.running = next.base = seen.ready;
     // It has rested long enough, and need not be woken to do so again.
     next.rested_at = Time{};

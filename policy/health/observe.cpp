@@ -111,7 +111,8 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
   std::array<Replicas, static_cast<std::size_t>(Cause::kNotScaled) + 1> stuck{};
   pods[kNoNode] += pods[kNoRoom];
   const auto by = [&](Cause cause) -> Replicas& { return stuck.at(static_cast<std::size_t>(cause)); };
-  by(Cause::kUnschedulable) = pods[kNoNode] + std::min(pods[kSlowPull], census.lately_placed);
+  seen.lately_placed = std::min(pods[kSlowPull], census.lately_placed);
+  by(Cause::kUnschedulable) = pods[kNoNode] + seen.lately_placed;
   by(Cause::kPending) = pods[kNoNode] + pods[kCannotStart] + pods[kSlowPull] - by(Cause::kUnschedulable);
   by(Cause::kCrashLooping) = pods[kCrashLooping];
   by(Cause::kUnready) = pods[kUnready];
@@ -137,7 +138,10 @@ Replicas sort_missing(const TargetView& target, Census census, Replicas asked, R
   const Replicas overdue = std::clamp<Replicas>(census.blocked - census.terminating, 0, absent);
   late = std::max(late, overdue);
   const Replicas uncreated = waits_its_turn ? 0 : take(late, creating ? overdue : absent);
-  by(census.has_failed() && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated) = uncreated;
+  // An ordered workload's later replicas suffer from whatever holds up the pod before them.
+  const auto worst = std::ranges::max_element(stuck);
+  const Cause lack = census.has_failed() && !seen.refused_by_quota ? Cause::kFailing : Cause::kNotCreated;
+  (target.behaviour.ordered && *worst > 0 ? *worst : by(lack)) += uncreated;
   take(late, absent - uncreated);
   if (!waits_its_turn) {
     by(failing ? Cause::kFailing : Cause::kUnschedulable) += take(late, pods[kWaiting]);

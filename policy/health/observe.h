@@ -114,6 +114,8 @@ struct Observation {
   Replicas bystanders = 0;
   /// Those of them that have no pod, as a terminating one holds their ordinal.
   Replicas blocked = 0;
+  /// Stuck pods that are so for want of a node, which they have only just got.
+  Replicas lately_placed = 0;
   /// Stuck pods that have no node, are failing, or may never arrive.
   Replicas wasted = 0;
   /// Replicas that still have time already show that more would not start: there is no room, all have failed, or their

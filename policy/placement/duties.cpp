@@ -189,8 +189,9 @@ Duties assign_duties(const Demand& demand, std::span<const Replicas> caps) {
     const Part& now = present[i];
     const Lookout lookout = lookout_of(demand, i);
     const Replicas share = held.empty() ? shares[i] : held[i];
-    // Above its share a stuck target keeps the probes that it has, and needs no new ones.
-    const bool asks = target.state == State::kProbing || target.unwritten || lookout.probes;
+    // Above its share a stuck target keeps the probes that it has, and needs no new ones. The cheapest policy may have
+    // dropped them, and forgets no limit by itself.
+    const bool asks = target.state == State::kProbing || target.unwritten || !demand.lookouts.empty();
     const Replicas asked =
         asks ? now.size : std::min(now.size, std::max(now.without_probes, shares[i] + target.displaced));
     const Replicas runs = target.displaced > 0 ? std::max(now.replicas, lasting[i].replicas) : now.replicas;

@@ -9,7 +9,7 @@ namespace ballast::policy {
 namespace {
 
 /// By default an hour short costs this many times as much as running the service on the dearest target.
-constexpr double kDefaultShortfall = 50;
+constexpr double kDefaultShortfall = 20;
 /// After one refusal, the chance of another from a target that has shown no room.
 constexpr double kRefusedAgain = 0.5;
 /// A target that had room for only a few would otherwise never be chosen for more.

@@ -136,7 +136,7 @@ class Keeper {
 
 Replicas lasting(const TargetView& view, const TargetDecision& target) {
   const Observation& seen = target.seen;
-  return view.reset_to ? std::min({seen.serving, seen.left_by_rival + seen.leaving, *view.reset_to, target.duty.counted})
+  return view.reset_to ? std::min({seen.serving, *view.reset_to, std::min(seen.left_by_rival, target.duty.counted) + seen.leaving})
                        : seen.serving;
 }
 

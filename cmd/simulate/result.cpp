@@ -103,7 +103,8 @@ std::vector<Moment> timeline_of(const Simulated& run, const sim::Score& score, s
 
 std::array<std::string, kFigureNames.size()> figures_of(const sim::Score& score) {
   const auto [least, most] = std::ranges::minmax(score.wanted, {}, &sim::Step::value);
-  return {least.value == most.value ? std::to_string(most.value) : fmt::format("{} to {}", least.value, most.value),
+  const std::string from = least.value == most.value ? "" : fmt::format("{} to ", least.value);
+  return {fmt::format("{}{}{}", from, most.value, score.in_units ? " units" : ""),
           std::to_string(score.lowest_ready),
           score.time_to_cover ? format_duration(*score.time_to_cover) : "never",
           std::to_string(seconds(score.replica_time_short)),

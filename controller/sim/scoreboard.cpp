@@ -100,6 +100,7 @@ void Scoreboard::follow(Line& line, const api::Balancer& balancer) {
     }
     line.worths[i] = target.worth;
   }
+  line.score.in_units = policy::counts_units(balancer.spec);
   set(line.score.wanted, elapsed(), balancer.spec.replicas.value_or(0));
   note(line);
 }

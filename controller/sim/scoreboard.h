@@ -44,6 +44,7 @@ struct ReleaseRecord {
 /// How one Balancer fared. It is short while its Ready pods are worth less than `spec.replicas`.
 struct Score {
   api::ObjectKey key;
+  bool in_units = false;
   Series wanted;
   Series ready;
   /// Every target that it has had.

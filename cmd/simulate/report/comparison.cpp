@@ -29,6 +29,24 @@ struct Axis {
   int steps = 1;
 };
 
+struct Label {
+  double x = 0;
+  double y = 0;
+  std::string text;
+};
+
+/// Points that are too close to be labelled apart share a label.
+void add_or_join(Label label, std::vector<Label>& labels) {
+  constexpr double kNear = 16;
+  const auto near = std::ranges::find_if(
+      labels, [&](const Label& other) { return std::hypot(other.x - label.x, other.y - label.y) < kNear; });
+  if (near == labels.end()) {
+    labels.push_back(std::move(label));
+  } else {
+    near->text += ", " + label.text;
+  }
+}
+
 std::string scatter(const std::vector<Comparison::Entry>& entries) {
   double most_short = 0;
   double most_cost = 0;
@@ -52,12 +70,17 @@ std::string scatter(const std::vector<Comparison::Entry>& entries) {
     svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{:g}%</text>)", x(i * across.step), y(0) + 16,
                        i * across.step);
   }
+  std::vector<Label> labels;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (const sim::Score& score = entries[i].score; score.cost) {
-      svg += fmt::format(R"(<circle class="ready" cx="{0}" cy="{1}" r="6"><title>{2}</title></circle>)"
-                         R"(<text x="{0}" y="{1}" dy="-10" text-anchor="middle">{3}</text>)",
-                         x(100 * score.share_short), y(*score.cost), escaped(entries[i].name()), i + 1);
+      Label label{.x = x(100 * score.share_short), .y = y(*score.cost), .text = std::to_string(i + 1)};
+      svg += fmt::format(R"(<circle class="ready" cx="{}" cy="{}" r="6"><title>{}</title></circle>)", label.x, label.y,
+                         escaped(entries[i].name()));
+      add_or_join(std::move(label), labels);
     }
+  }
+  for (const Label& label : labels) {
+    svg += fmt::format(R"(<text x="{}" y="{}" dy="-10" text-anchor="middle">{}</text>)", label.x, label.y, label.text);
   }
   return svg + "</svg>\n";
 }

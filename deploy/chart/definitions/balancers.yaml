@@ -214,7 +214,7 @@ spec:
                     properties:
                       shortfallCost:
                         description: >-
-                          The price of an hour with fewer than spec.replicas Ready. By default 50 times that of running
+                          The price of an hour with fewer than spec.replicas Ready. By default 20 times that of running
                           them all on the dearest target. 0 buys only the cheapest.
                         type: number
                         minimum: 0

@@ -299,6 +299,40 @@ TEST_F(Spot, TheDefaultPriceOfAShortfallIsTheSameForTheSameServiceInOtherUnits) 
   EXPECT_EQ(web.sizes(), "4/0");
 }
 
+TEST_F(Spot, AStandbyThatOnceHadNoRoomIsAskedAgain) {
+  api::BalancerSpec spec = cheapest(4, {"a", "b"}, 0);
+  spec.targets[1].standby = true;
+  start(spec);
+  interrupt({"a", "b"});
+  ASSERT_EQ(web.sizes(), "4/0");
+  web.set_room("a", 0);
+  run(10min);
+  EXPECT_EQ(web.ready(), 4);
+}
+
+TEST_F(Spot, AnOrderedStatefulSetWithRoomForOneIsNotTriedForMoreAgainAndAgain) {
+  api::BalancerSpec spec = cheapest(8, {"a", "b"}, 100'000);
+  spec.targets[1].interruptible = true;
+  spec.targets[0].workload = reference_to(web.add_workload("a", {.kind = Kind::kOrderedStatefulSet}));
+  web.set_room("a", 1);
+  start(spec);
+  EXPECT_EQ(later_writes(), "");
+}
+
+TEST_F(Spot, AShortServiceKeepsThePodsThatAreStartingOnATargetThatItIsLeaving) {
+  web.add_workload("a", {.warm_up = 300s});
+  api::BalancerSpec spec = cheapest(4, {"a", "b"}, 0);
+  spec.targets[0].max_replicas = 0;
+  start(spec);
+  web.edit([](api::BalancerSpec& edited) { edited.targets[0].max_replicas = 4; });
+  run(1min);
+  for (Pod* pod : std::vector(web.workload("b").pods)) {
+    cluster.delete_pod(*pod);
+  }
+  run(10s);
+  EXPECT_EQ(web.ready(), 4) << web.record().writes;
+}
+
 TEST(SpotOnManyTargets, StatusKeepsCountOfOnlySomeOfEachOnesCompany) {
   Names names;
   for (char name = 'a'; name <= 't'; ++name) {

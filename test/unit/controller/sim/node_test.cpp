@@ -182,5 +182,50 @@ TEST_F(WithNodes, NothingShrinksWhileOnlyTheViewOfNodesIsStale) {
   EXPECT_EQ(web.sizes(), "1/1");
 }
 
+TEST_F(WithNodes, AReplacementThatIsSlowToStartIsNotCancelledForABudget) {
+  set_budget({.value = 1}, false);
+  start(priority(4, {"a"}), {.pull = 150s});
+  cluster.set_maintenance(hosts_of("a"), Maintenance::kCordoned);
+  run(3min);
+  EXPECT_EQ(web.ready(), 8) << web.record().writes;
+}
+
+TEST_F(WithNodes, ReplacementsThatAQuotaRefusesDoNotHoldUpADrain) {
+  cluster.add_quota({&web.add_workload("a"), &web.add_workload("b"), &web.add_workload("c")}, 6);
+  set_budget({.value = 1}, false);
+  start(proportional(6, {"a", "b", "c"}));
+  const std::vector<Id> hosts = hosts_of("a");
+  cluster.set_maintenance(hosts, Maintenance::kDraining);
+  run(30s);
+  for (const Id host : hosts) {
+    EXPECT_EQ(cluster.fleet().host(host).maintenance, Maintenance::kDrained) << web.record().writes;
+  }
+}
+
+TEST_F(WithNodes, ACustomKindWithACordonedPodStillCoversForAnOutage) {
+  web.add_workload("a", {.kind = Kind::kCustom});
+  set_budget({.value = 1}, false);
+  api::BalancerSpec spec = proportional(6, {"a", "b"});
+  spec.targets[0].workload = reference_to(web.workload("a"));
+  start(spec);
+  cluster.set_maintenance(std::vector{hosts_of("a").front()}, Maintenance::kCordoned);
+  web.set_room("b", 0);
+  run(10min);
+  EXPECT_GE(web.ready(), 6) << web.record().writes;
+}
+
+TEST_F(WithNodes, APodThatAShrinkHasDroppedIsNotReplacedForItsNode) {
+  start(priority(4, {"a", "b"}));
+  daemon.stall_pods(10s);
+  set_replicas(1);
+  const std::vector<Id> hosts = hosts_of("a");
+  run(2s);
+  std::vector<Id> emptied;
+  std::ranges::remove_copy(hosts, std::back_inserter(emptied), hosts_of("a").at(0));
+  cluster.set_maintenance(emptied, Maintenance::kCordoned);
+  run(1min);
+  EXPECT_EQ(web.record().writes, "a=1");
+}
+
 }  // namespace
 }  // namespace ballast::sim

@@ -52,6 +52,40 @@ TEST_F(Obstacle, CrashLoopersGiveUpTheQuotaThatTheirSubstitutesNeed) {
   EXPECT_EQ(later_writes(), "");
 }
 
+TEST_F(Obstacle, SubstitutesDoNotTakeTheQuotaThatARollbackNeeds) {
+  share_quota(5);
+  start(priority(5, {"a", "b"}));
+  for (Workload* workload : web.workloads()) {
+    cluster.release(*workload, Health::kCrashLoop);
+  }
+  run(10min);
+  for (Workload* workload : web.workloads()) {
+    cluster.roll_back(*workload, 0);
+  }
+  run(10s);
+  EXPECT_EQ(web.workload("a").state.ready, 5) << web.record().writes;
+}
+
+TEST_F(Obstacle, ARolloutWithNothingReadyGivesUpQuota) {
+  share_quota(5);
+  start(priority(5, {"a", "b"}));
+  web.set_room("a", 0);
+  run(1s);
+  cluster.release(web.workload("a"), Health::kHealthy);
+  run(20min);
+  EXPECT_EQ(web.ready(), 5) << web.record().writes;
+}
+
+TEST_F(Obstacle, AnOrderedStatefulSetsReplicasShareTheCauseOfThePodThatTheyWaitFor) {
+  api::BalancerSpec spec = priority(0, {"a"});
+  spec.targets[0].workload = reference_to(web.add_workload("a", {.kind = Kind::kOrderedStatefulSet}));
+  web.set_room("a", 0);
+  start(spec);
+  set_replicas(5);
+  run(5min);
+  EXPECT_EQ(status().targets.at(0).cause, "Unschedulable");
+}
+
 TEST_F(Obstacle, AnOrderedStatefulSetThatWouldFreeNoQuotaGivesUpNothing) {
   Workload& ordered = web.add_workload("a", {.kind = Kind::kOrderedStatefulSet});
   cluster.add_quota({&ordered, &web.add_workload("b")}, 6);
@@ -74,7 +108,7 @@ TEST_F(Obstacle, NothingGivesUpQuotaForPodsThatFail) {
   cluster.set_health(first, Health::kCrashLoop);
   cluster.set_health(second, Health::kCrashLoop);
   run(10min);
-  EXPECT_EQ(web.record().writes, "b=6");
+  EXPECT_EQ(web.record().writes, "b=6 b=1");
 }
 
 TEST(SkewedClocks, DoNotMoveTheTimeout) {

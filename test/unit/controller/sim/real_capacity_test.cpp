@@ -36,6 +36,15 @@ struct Scarcity : Site {
     start(claiming(priority(14, {"a", "b"}), 0, "web"));
   }
 
+  /// jobs is told to give up a pod for web, and has nowhere to replace it.
+  void begin_step() {
+    start_jobs(priority(6, {"a"}, "jobs"));
+    web.add_workload("a");
+    web.apply(claiming(priority(14, {"a"}), 0, "web"));
+    run(70s);
+    EXPECT_HAS(jobs.condition("QueueLimited"), "MakingRoom");
+  }
+
   std::string on_spot() const {
     return fmt::format("{} and {}", web.workload("a").state.ready, jobs.workload("a").state.ready);
   }
@@ -112,6 +121,23 @@ TEST_F(RealCapacity, AnEditOfThePoolOrANewTemplateEarnsAnotherTry) {
   cluster.release(web.workload("a"), Health::kHealthy);
   EXPECT_HAS(tries_in_an_hour(), "a=5 a=6");
   EXPECT_EQ(tries_in_an_hour(), "");
+}
+
+TEST_F(RealCapacity, AnEditOfThePoolEndsAStepThatItNoLongerJustifies) {
+  begin_step();
+  daemon.apply_pool("pool", test::pool_spec(20, {queue("web", 4), queue("jobs", 16)}));
+  run(10min);
+  EXPECT_EQ(jobs.record().lowest_ready, 6);
+}
+
+TEST_F(RealCapacity, AGiverThatCannotBeWrittenIsAskedTwiceAndAgainAfterSixHours) {
+  start_jobs(priority(6, {"a", "c"}, "jobs"));
+  cluster.set_admission(jobs.workload("a"), {.read_only = true});
+  start(claiming(priority(14, {"a", "b"}), 0, "web"));
+  EXPECT_EQ(jobs.record().writes, "c=1 c=0 c=1 c=0");
+  cluster.set_admission(jobs.workload("a"), {});
+  run(6h);
+  EXPECT_EQ(on_spot(), "7 and 3");
 }
 
 TEST_F(RealCapacity, PodsThatCrashOnceTheyHaveANodeAreGivenNoMore) {

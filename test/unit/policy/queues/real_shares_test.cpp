@@ -39,6 +39,12 @@ TEST(RealShares, WhatIsFirmStaysAndWhatIsVacantGoesFirst) {
   EXPECT_EQ(shares({queue("a", 14), queue("b", 6)}, {wanting(1, 4), wanting(2, 3)}, 3), (Shares{7, 3}));
 }
 
+TEST(RealShares, RoomThatIsFirmElsewhereIsNotMadeUpFromASiblingUnderItsGuarantee) {
+  const std::vector<api::Queue> queues{queue("a", 11, 20, {queue("x", 7), queue("y", 4)}), queue("b", 1)};
+  EXPECT_EQ(shares(queues, {{.queue = 2, .held = 5}, wanting(3, 0), {.queue = 4, .held = 8, .firm = 8}}),
+            (Shares{5, 0, 8}));
+}
+
 TEST(RealShares, AParentsGuaranteeServesChildrenThatHaveNone) {
   EXPECT_EQ(shares({queue("a", 10, 20, {queue("x", 0)}), queue("b", 10)}, {wanting(2, 0), wanting(3, 10)}),
             (Shares{5, 5}));

@@ -54,7 +54,8 @@ Common pool(std::span<const Lessons> lessons) {
     all.start_seconds += known.start_seconds;
     timed += known.start_seconds > 0 ? 1 : 0;
   }
-  Common common{.sharing = sharing_of(company, kTypicalSharing), .contagion = sharing_of(all.contagion, kTypicalContagion)};
+  Common common{.sharing = sharing_of(company, kTypicalSharing),
+                .contagion = sharing_of(all.contagion, kTypicalContagion)};
   for (std::size_t calm = 0; calm < common.rates.size(); ++calm) {
     common.rates.at(calm) = rate_of(all.losses.at(calm), all.hours.at(calm), kTypicalRates.at(calm));
   }

@@ -54,7 +54,8 @@ class Counter {
     std::set<std::uint32_t> failed_owners;
     for (const auto pods : target_.pods) {
       for (const Pod& pod : pods) {
-        displaced_at = pod.phase != Phase::kFinished && is_displaced(pod) && !is_long_gone(pod) ? clock_.now() : displaced_at;
+        displaced_at =
+            pod.phase != Phase::kFinished && is_displaced(pod) && !is_long_gone(pod) ? clock_.now() : displaced_at;
         if (pod.phase == Phase::kFinished) {
           census_.failures += timeouts_ && pod.created + kFailureSpan * timeouts_->vacant > clock_.now() ? 1 : 0;
           const bool is_remembered = pod.created + kFailureMemory > clock_.now();
@@ -175,8 +176,8 @@ class Counter {
 
  private:
   bool is_displaced(const Pod& pod) {
-    const bool displaces = pod.footing == Footing::kLost ||
-                           (pod.footing == Footing::kLeaving && timeouts_ && timeouts_->replace_leaving);
+    const bool displaces =
+        pod.footing == Footing::kLost || (pod.footing == Footing::kLeaving && timeouts_ && timeouts_->replace_leaving);
     return displaces && (pod.phase != Phase::kPending || clock_.has_passed(pod.since + kNodeLag));
   }
 

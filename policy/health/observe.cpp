@@ -41,8 +41,9 @@ void note_shrinks(const TargetView& target, const Census& census, Ledger& ledger
     ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .reaches = clock.now(), .in_rollout = true});
   } else if (!in_rollout && census.live > std::min(members, target.size)) {
     // An ordered StatefulSet drops its pods one by one, long after the write.
-    std::erase_if(ledger.shrinks,
-                  [&](const Ledger::Shrink& shrink) { return shrink.by == 0 && !shrink.in_rollout && shrink.to >= target.size; });
+    std::erase_if(ledger.shrinks, [&](const Ledger::Shrink& shrink) {
+      return shrink.by == 0 && !shrink.in_rollout && shrink.to >= target.size;
+    });
     ledger.shrinks.push_back({.at = clock.now(), .to = target.size, .reaches = clock.now()});
   }
 }
@@ -240,7 +241,9 @@ void judge_missing(const TargetView& target, Census& census, const Timeouts& tim
   const bool emptying = census.live == 0 && census.terminating > 0;
   // What the quota has let in may be a rollout's first pod, which the cache has yet to show.
   ledger.admitted_at = seen.refused_by_quota ? api::kNever : std::min(ledger.admitted_at, clock.now());
-  seen.doubtful = seen.refused_by_quota || (target.behaviour.rolling && !clock.has_passed(ledger.admitted_at + timeouts.stagger)) || census.unproven_revision ||
+  seen.doubtful = seen.refused_by_quota ||
+                  (target.behaviour.rolling && !clock.has_passed(ledger.admitted_at + timeouts.stagger)) ||
+                  census.unproven_revision ||
                   (asked > seen.ready && (all_failed || emptying || census.unschedulable || census.nearly_stuck));
   seen.unprobed = ledger.rested;
   seen.at_rest = seen.starting + seen.failing == 0 && !ledger.untried && !target.reset_to;
@@ -254,9 +257,11 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
   note_shrinks(target, census, ledger, clock);
   const Replicas most = std::min(target.size, target.behaviour.ready.value_or(target.size));
   // Until the cache shows which pods a shrink has dropped, the displaced ones are not replaced, and are taken to stay.
-  const Replicas unsorted = ledger.shrunk_to == target.size && !ledger.shrinks.empty() && census.victims != Victims::kHighestOrdinals
-                                ? std::min(census.entrenched(), target.size) - std::clamp<Replicas>(target.size - census.ready, 0, census.entrenched())
-                                : 0;
+  const Replicas unsorted =
+      ledger.shrunk_to == target.size && !ledger.shrinks.empty() && census.victims != Victims::kHighestOrdinals
+          ? std::min(census.entrenched(), target.size) -
+                std::clamp<Replicas>(target.size - census.ready, 0, census.entrenched())
+          : 0;
   const Replicas entrenched = std::clamp<Replicas>(std::min(census.entrenched(), target.size) - unsorted, 0, most);
   const Replicas most_sound = most - entrenched;
   Observation seen{.size = target.size,

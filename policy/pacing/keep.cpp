@@ -136,7 +136,8 @@ class Keeper {
 
 Replicas lasting(const TargetView& view, const TargetDecision& target) {
   const Observation& seen = target.seen;
-  return view.reset_to ? std::min({seen.serving, *view.reset_to, std::min(seen.left_by_rival, target.duty.counted) + seen.leaving})
+  return view.reset_to ? std::min({seen.serving, *view.reset_to,
+                                   std::min(seen.left_by_rival, target.duty.counted) + seen.leaving})
                        : seen.serving;
 }
 

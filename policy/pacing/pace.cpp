@@ -44,7 +44,8 @@ Replicas held_at(const TargetDecision& target, Replicas size) {
   }
   const Replicas leaving = std::min(seen.leaving, size);
   const Replicas unstuck = size - std::min({seen.stuck, seen.size - seen.ready, size});
-  const Replicas probes = seen.stuck > 0 || seen.ready < target.duty.share || target.duty.looks_out ? target.duty.probes : 0;
+  const Replicas probes =
+      seen.stuck > 0 || seen.ready < target.duty.share || target.duty.looks_out ? target.duty.probes : 0;
   // Beside pods that are leaving, a new one is a replacement and no probe.
   const Replicas runs = std::max({target.estimate.capacity, target.duty.counted, leaving > 0 ? seen.ready : 0});
   return leaving + std::max(std::min(unstuck, runs), unstuck - probes);
@@ -135,7 +136,8 @@ class Pacer {
       const Replicas asked_for = target.duty.most - target.duty.share;
       // The cheapest policy's moves are not the user's, so what they leave behind is held as cover is.
       const bool shops = situation_.spec.policy.name == api::PolicyName::kCheapest;
-      memory.substitutes = std::max(asked_for, shops ? std::max<Replicas>(view.size - target.duty.share, 0) : std::min(memory.substitutes, above_share));
+      memory.substitutes = std::max(asked_for, shops ? std::max<Replicas>(view.size - target.duty.share, 0)
+                                                     : std::min(memory.substitutes, above_share));
     }
     // A cordon may last for days, and must not stop every move by holding the whole surge.
     counts_leaving_ = surge_room_ < one && !moving && is_no_drain_at_work();

@@ -15,7 +15,8 @@ struct Use {
     // A rival has its way for all but moments.
     if (seen.rival_size < api::kMaxReplicas) {
       size += seen.rival_size;
-      unready += target.estimate.healthy() ? 0 : std::max<Replicas>(seen.rival_size - seen.left_by_rival - seen.entrenched, 0);
+      unready +=
+          target.estimate.healthy() ? 0 : std::max<Replicas>(seen.rival_size - seen.left_by_rival - seen.entrenched, 0);
       return;
     }
     const Replicas heading_for = range.nearest(seen.size);

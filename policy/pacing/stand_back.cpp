@@ -22,8 +22,9 @@ bool is_turning_over(const TargetView& view, const TargetDecision& target, Clock
   if (!view.behaviour.rolling || target.duty.share == 0 || seen.looking_ready() == 0) {
     return false;
   }
-  return view.behaviour.over_quota ? seen.refused_by_quota
-                                   : !target.estimate.healthy() && !clock.has_passed(target.estimate.since + kLongestRollout);
+  return view.behaviour.over_quota
+             ? seen.refused_by_quota
+             : !target.estimate.healthy() && !clock.has_passed(target.estimate.since + kLongestRollout);
 }
 
 }  // namespace
@@ -37,14 +38,16 @@ void stand_back(const Situation& situation, const Decision& decision, std::span<
     const bool turns_over = is_turning_over(situation.targets[i], target, clock);
     is_in_the_way |= turns_over || (situation.targets[i].budget && target.seen.to_evict > 0);
     const Observation& seen = target.seen;
-    const bool is_in_other_trouble = seen.wasted > 0 || seen.unwritten || (seen.stuck > seen.leaving && !seen.over_quota);
+    const bool is_in_other_trouble =
+        seen.wasted > 0 || seen.unwritten || (seen.stuck > seen.leaving && !seen.over_quota);
     needs_cover |= ranges[i].giving_way || (!turns_over && target.duty.share > 0 && is_in_other_trouble);
   }
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const TargetDecision& target = decision.targets[i];
     const Replicas admitted = std::max(target.duty.share, target.seen.live);
     bool& stands_back = memory[i].stands_back;
-    stands_back = is_in_the_way && !needs_cover && (stands_back || (target.seen.over_quota && target.seen.size > admitted));
+    stands_back =
+        is_in_the_way && !needs_cover && (stands_back || (target.seen.over_quota && target.seen.size > admitted));
     if (stands_back && admitted < ranges[i].most) {
       ranges[i].lower_to(admitted);
       ranges[i].giving_way = true;

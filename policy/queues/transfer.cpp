@@ -93,7 +93,8 @@ std::size_t digest_of(Claims claims, std::span<const Replicas> steps, std::span<
   std::size_t digest = 0;
   for (std::size_t i = 0; i < claims.size(); ++i) {
     if (steps[i] + gifts[i] > 0) {
-      boost::hash_combine(digest, std::tuple(i, steps[i] - gifts[i], placed_of(*claims[i]), claims[i]->footprint.revision));
+      boost::hash_combine(digest,
+                          std::tuple(i, steps[i] - gifts[i], placed_of(*claims[i]), claims[i]->footprint.revision));
     }
   }
   return digest;

@@ -28,10 +28,13 @@ api::BalancerSpec cheapest_spec(api::Replicas replicas, int targets, bool bounde
 /// As much as status keeps of a target.
 policy::Lessons lessons_of(const api::BalancerSpec& spec, std::size_t target) {
   const auto losses = static_cast<double>(target % 7);
-  api::Experience known{.hours = {5, 10, 30, 200}, .losses = {losses, 3, 3, losses}, .contagion = {.losses = 20, .shared = 19}, .start_seconds = 120};
+  api::Experience known{.hours = {5, 10, 30, 200},
+                        .losses = {losses, 3, 3, losses},
+                        .contagion = {.losses = 20, .shared = 19},
+                        .start_seconds = 120};
   for (std::size_t step = 1; step <= 16; ++step) {
-    known.company[spec.targets[(target + step) % spec.targets.size()].name] = {
-        .losses = 20, .shared = static_cast<double>(step % 4)};
+    known.company[spec.targets[(target + step) % spec.targets.size()].name] = {.losses = 20,
+                                                                               .shared = static_cast<double>(step % 4)};
   }
   return {.experience = known};
 }

@@ -70,7 +70,8 @@ int run(int count, char** arguments) {
   add("traces", po::value<std::string>(), "a folder of CSV files, or one file");
   add("replicas", po::value<std::vector<Replicas>>()->multitoken()->default_value({3, 12}, "3 12"),
       "how many are needed");
-  add("shortfall", po::value<std::vector<double>>()->multitoken()->default_value({5.9, 20, 25, 50, 200}, "5.9 20 25 50 200"),
+  add("shortfall",
+      po::value<std::vector<double>>()->multitoken()->default_value({5.9, 20, 25, 50, 200}, "5.9 20 25 50 200"),
       "shortfallCost, in multiples of running on demand; the policy's default is 20");
   add("notice", po::value<int>()->default_value(120), "seconds of notice for one more run, or 0");
   add("half", po::value<int>()->default_value(0), "1 or 2 plays only that half of each trace");

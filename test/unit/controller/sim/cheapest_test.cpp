@@ -303,8 +303,10 @@ TEST_F(Spot, AStandbyThatOnceHadNoRoomIsAskedAgain) {
   api::BalancerSpec spec = cheapest(4, {"a", "b"}, 0);
   spec.targets[1].standby = true;
   start(spec);
-  interrupt({"a", "b"});
+  web.set_room("b", 0);
+  interrupt({"a"});
   ASSERT_EQ(web.sizes(), "4/0");
+  web.set_room("b", 20);
   web.set_room("a", 0);
   run(10min);
   EXPECT_EQ(web.ready(), 4);

@@ -53,17 +53,15 @@ TEST_F(Obstacle, CrashLoopersGiveUpTheQuotaThatTheirSubstitutesNeed) {
 }
 
 TEST_F(Obstacle, SubstitutesDoNotTakeTheQuotaThatARollbackNeeds) {
-  share_quota(5);
-  start(priority(5, {"a", "b"}));
+  cluster.add_quota({&web.add_workload("a"), &web.add_workload("b", {.shutdown = 2s})}, 5);
+  start(priority(5, {"b", "a"}));
   for (Workload* workload : web.workloads()) {
     cluster.release(*workload, Health::kCrashLoop);
   }
   run(10min);
-  for (Workload* workload : web.workloads()) {
-    cluster.roll_back(*workload, 0);
-  }
-  run(10s);
-  EXPECT_EQ(web.workload("a").state.ready, 5) << web.record().writes;
+  cluster.roll_back(web.workload("b"), 0);
+  run(15s);
+  EXPECT_EQ(web.workload("b").state.ready, 5) << web.record().writes;
 }
 
 TEST_F(Obstacle, ARolloutWithNothingReadyGivesUpQuota) {

@@ -41,6 +41,13 @@ struct Rest {
   Replicas leaving = 0;
 };
 
+/// A spell without the substitutes that a quota has refused.
+struct StandBack {
+  Time since = api::kNever;
+  /// The most pods that it has had in the spell, or its share if that is more.
+  Replicas admitted = 0;
+};
+
 /// What one pass leaves the next of a target. Status stores the estimate.
 struct Memory {
   Ledger ledger;
@@ -54,8 +61,7 @@ struct Memory {
   Replicas freeing_from = 0;
   /// Its size before a shrink that was only to make it try again.
   Replicas nudged_from = 0;
-  /// Whether it asks for no substitutes, since a quota refused them and they were in the way.
-  bool stands_back = false;
+  StandBack stand_back;
   Rest rest;
   BackOff back_off;
   /// Only under the cheapest policy.

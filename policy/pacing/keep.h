@@ -14,6 +14,7 @@ struct Range {
   /// Whether a substitute elsewhere waits for it to shrink.
   bool giving_way = false;
   bool resting = false;
+  bool standing_back = false;
 
   /// Where a target of `size` is heading.
   Replicas nearest(Replicas size) const { return std::clamp(size, least, most); }

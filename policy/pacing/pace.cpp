@@ -298,8 +298,11 @@ class Pacer {
     if (target.desired >= view.grant.replicas) {
       return Reason::kQueue;
     }
+    if (range.standing_back) {
+      return target.desired > view.size ? Reason::kShare : Reason::kStandBack;
+    }
     if (range.giving_way) {
-      return memory_[i].stands_back ? Reason::kStandBack : Reason::kGiveWay;
+      return Reason::kGiveWay;
     }
     if (range.resting) {
       return Reason::kRest;

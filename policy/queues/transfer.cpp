@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 #include <vector>
@@ -100,6 +101,8 @@ std::size_t digest_of(Claims claims, std::span<const Replicas> steps, std::span<
   return digest;
 }
 
+bool still_waits(const Claim* claim) { return claim->part.takes > 0 && claim->size > placed_of(*claim); }
+
 bool is_in_the_way(const Claim* claim) {
   return claim->part.takes == 0 && (competes(*claim) || claim->size > claim->part.hold);
 }
@@ -171,7 +174,8 @@ void Transfer::begin(const Scene& scene, Clock& clock) {
   const std::vector<Replicas> gifts = prorate(surpluses, std::reduce(steps.begin(), steps.end()));
   moved_ = std::reduce(gifts.begin(), gifts.end());
   step_ = digest_of(scene.claims, steps, gifts);
-  if (moved_ == 0 || (std::ranges::count(in_vain_, step_) >= kMostTries && !clock.has_passed(since_ + kGivenUpFor))) {
+  std::erase_if(in_vain_, [&](const auto& step) { return clock.has_passed(step.second); });
+  if (moved_ == 0 || std::ranges::count(in_vain_ | std::views::keys, step_) >= kMostTries) {
     return;
   }
   for (std::size_t i = 0; i < shares.size(); ++i) {
@@ -189,7 +193,6 @@ void Transfer::begin(const Scene& scene, Clock& clock) {
 
 void Transfer::carry_on(const Scene& scene, Clock& clock) {
   const Claims claims = scene.claims;
-  const auto still_waits = [](const Claim* claim) { return claim->part.takes > 0 && claim->size > placed_of(*claim); };
   if (total(claims, gain_of) >= moved_ || std::ranges::none_of(claims, still_waits)) {
     return judge(scene, clock);
   }
@@ -236,8 +239,8 @@ void Transfer::judge(const Scene& scene, Clock& clock) {
   }
   if (gained >= moved_) {
     in_vain_.clear();
-  } else if (std::ranges::count(in_vain_, step_) < kMostTries) {
-    in_vain_.push_back(step_);
+  } else if (std::ranges::any_of(scene.claims, still_waits)) {
+    in_vain_.emplace_back(step_, clock.now() + kGivenUpFor);
   }
   rests_until_ = clock.now() + (gained >= moved_ ? 0s : (offered ? kRest : kLongRest));
   enter(Stage::kIdle, clock);

@@ -50,9 +50,10 @@ class Transfer {
   /// The pods that had nodes when it began, and how many of their places it moves.
   Replicas placed_ = 0;
   Replicas moved_ = 0;
-  /// Digests of who takes from whom: in this step, and in those since the last that gained what it moved.
+  /// A digest of who takes from whom.
   std::size_t step_ = 0;
-  std::vector<std::size_t> in_vain_;
+  /// The steps since the last that gained what it moved, oldest first, and when each is forgotten.
+  std::vector<std::pair<std::size_t, Time>> in_vain_;
   Time in_sight_since_ = api::kNever;
   Time rests_until_{};
   bool is_full_ = false;

@@ -64,6 +64,22 @@ TEST_F(Obstacle, SubstitutesDoNotTakeTheQuotaThatARollbackNeeds) {
   EXPECT_EQ(web.workload("b").state.ready, 5) << web.record().writes;
 }
 
+TEST_F(Obstacle, SubstitutesThatStandBackKeepTheirPodsAndAreAskedAgain) {
+  cluster.add_quota({&web.add_workload("a", {.max_surge = {.value = 1}, .max_unavailable = {}})}, 10);
+  Quota& own = cluster.add_quota({&web.add_workload("b")}, 3);
+  start(priority(10, {"a", "b"}));
+  cluster.release(web.workload("a"), Health::kHealthy);
+  set_replicas(15);
+  run(5min);
+  ASSERT_EQ(size("b"), 3);
+  cluster.delete_pod(*web.workload("b").pods.front());
+  run(1min);
+  EXPECT_EQ(web.workload("b").state.ready, 3);
+  cluster.set_limit(own, 100);
+  run(25min);
+  EXPECT_EQ(web.ready(), 15);
+}
+
 TEST_F(Obstacle, ARolloutWithNothingReadyGivesUpQuota) {
   share_quota(5);
   start(priority(5, {"a", "b"}));

@@ -32,6 +32,9 @@ struct ScaleWrite {
   bool any_version = false;
   /// Whether a pool's reclaim has overridden the Ready floor.
   bool forced = false;
+  /// A disruption budget that must be counted again after it. Kubernetes does that only as pods change, and this may
+  /// drop none.
+  std::string stale_budget;
   Pass pass = 0;
 };
 

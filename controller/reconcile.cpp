@@ -184,6 +184,8 @@ void Controller::scale(BalancerRecord& record, const api::BalancerSpec& spec, co
     }
     const WorkloadRecord& workload = *record.workloads[i];
     const Replicas from = survey.views[i].size;
+    const std::optional<policy::Budget>& budget = survey.views[i].budget;
+    const bool may_drop_no_pod = target.size < from && (target.size >= target.seen.live || !target.seen.sheds);
     writes.push_back({.balancer = record.balancer->metadata.key,
                       .target = spec.targets[i].name,
                       .workload = *workload.key,
@@ -199,6 +201,7 @@ void Controller::scale(BalancerRecord& record, const api::BalancerSpec& spec, co
                       // A shrink was costed on the version that the cache shows, so it waits for the cache.
                       .any_version = target.size > from && workload.scale.keeps_conflicting(),
                       .forced = target.reason == policy::Reason::kReclaim,
+                      .stale_budget = std::string(budget && may_drop_no_pod ? budget->name : ""),
                       .pass = pass_});
   }
   if (writes.empty()) {

@@ -34,11 +34,12 @@ struct Concession {
   std::vector<std::size_t> straits;
 };
 
-/// A spell without probes, of a target whose service is short.
+/// A spell in which a target's probes use up a budget.
 struct Rest {
   Time since = api::kNever;
-  /// The service's pods on leaving nodes at the time.
+  /// Of the service, throughout: its pods on leaving nodes, and whether it is short.
   Replicas leaving = 0;
+  bool is_short = false;
 };
 
 /// A spell without the substitutes that a quota has refused.

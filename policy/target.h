@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "api/units.h"
@@ -116,6 +117,8 @@ struct Grant {
 struct Budget {
   /// Targets under one budget have the same.
   std::uint64_t id = 0;
+  /// Good for one pass.
+  std::string_view name;
   /// Its `maxUnavailable`, or else its `minAvailable`, which is a percentage.
   api::Amount amount;
   bool is_minimum = false;

@@ -72,9 +72,9 @@ bool is_recovering(const api::TargetStatus& target) {
 Text remark_on(const api::BalancerSpec& spec, const api::TargetStatus& target, api::Time now) {
   std::string cause = target.cause;
   const bool recovering = is_recovering(target);
-  if (recovering) {
+  if (recovering && target.short_by > 0) {
     cause = fmt::format("recovering from being {} short{}{}", target.short_by, cause.empty() ? "" : ": ", cause);
-  } else if (target.short_since && !policy::is_in_trouble(target)) {
+  } else if (target.short_since && (target.short_by == 0 || !policy::is_in_trouble(target))) {
     cause = fmt::format("counted on for {}{}{}", target.capacity.value_or(0), cause.empty() ? "" : ": ", cause);
   } else if (target.short_since) {
     cause = fmt::format("{} short for {}{}{}", target.short_by, age(now - *target.short_since),

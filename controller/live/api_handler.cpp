@@ -7,6 +7,7 @@
 #include "api/manifest/balancer_json.h"
 #include "api/manifest/capacity_pool_json.h"
 #include "api/manifest/evacuation_json.h"
+#include "controller/live/disruptions/disruption_mirror.h"
 #include "controller/live/evacuation_mirror.h"
 #include "controller/live/log.h"
 #include "controller/live/pool_mirror.h"
@@ -19,6 +20,8 @@ using controller::Outcome;
 using controller::WriteResult;
 
 constexpr std::chrono::seconds kWriteTimeout{10};
+/// For the disruption controller's own cache to show a workload's new size.
+constexpr std::chrono::seconds kRecountDelay{1};
 
 /// `refusal` is the outcome if admission or RBAC said no.
 WriteResult result_of(const kube::Response& response, Outcome refusal) {
@@ -91,12 +94,30 @@ void ApiHandler::put_scale(std::string path, const controller::ScaleWrite& write
         // A decision is made afresh sooner than it is sent late.
         .retries = 1,
         .guard = write.to < write.from ? view_is_fresh_ : nullptr},
-       Outcome::kRefused, [this, key = write.workload, done = std::move(done)](const WriteResult& result) {
+       Outcome::kRefused, [this, key = write.workload, budget = write.stale_budget, done = std::move(done)](const WriteResult& result) {
          if (result.outcome != Outcome::kDone) {
            workloads_.refresh(key);
          }
+         if (!budget.empty() && (result.outcome == Outcome::kDone || result.outcome == Outcome::kFailed)) {
+           recount_soon({key.object.ns, budget});
+         }
          done(result);
        });
+}
+
+// Any change to a budget has it counted again, and evictions do not read this field.
+void ApiHandler::recount_soon(api::ObjectKey budget) {
+  const auto entry = recounts_.try_emplace(std::move(budget), client_.loop()).first;
+  entry->second.after(kRecountDelay, [this, key = entry->first] {
+    write_object("PodDisruptionBudget",
+                 {.verb = kube::Verb::kPatch,
+                  .path = budget_resource().path(key.ns, key.name, "status"),
+                  .body = R"({"status":{"expectedPods":0}})",
+                  .content_type = kube::kMergePatch},
+                 [this](const WriteResult& /*result*/) {
+                   std::erase_if(recounts_, [](const auto& recount) { return !recount.second.pending(); });
+                 });
+  });
 }
 
 void ApiHandler::write_object(std::string_view kind, kube::Request request, controller::WriteDone done) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <boost/json/fwd.hpp>
 
 #include "api/capacity_pool.h"
@@ -33,6 +35,7 @@ class ApiHandler final : public controller::Handler {
  private:
   void send(kube::Request request, controller::Outcome refusal, controller::WriteDone done);
   void put_scale(std::string path, const controller::ScaleWrite& write, controller::WriteDone done);
+  void recount_soon(api::ObjectKey budget);
   void patch_status(std::string_view kind, const kube::Resource& resource, const api::Metadata& object,
                     const boost::json::object& status, controller::WriteDone done);
   void write_object(std::string_view kind, kube::Request request, controller::WriteDone done);
@@ -43,6 +46,8 @@ class ApiHandler final : public controller::Handler {
   std::function<bool()> view_is_fresh_;
   /// A fault that every Balancer shares, such as a missing permission, is logged once a minute.
   kube::Clock::time_point quiet_until_;
+  /// By disruption budget.
+  std::map<api::ObjectKey, kube::Timer> recounts_;
   kube::Lifetime lifetime_;
 };
 

@@ -66,7 +66,7 @@ std::string explain_reason(const api::BalancerSpec& spec, const policy::Decision
       return fmt::format("it is short ({}), and keeps {} that are not Ready until substitutes serve", cause,
                          target.desired - target.seen.ready);
     case Reason::kStandBack:
-      return "a quota refuses its substitutes, which would take the room or the budget that a rollout or a drain needs";
+      return "a quota is full, and substitutes would take the room or the budget that a share or a drain needs";
     case Reason::kGiveWay:
       if (only_drops_a_refused_replica(target)) {
         return "a quota refused its pods and may have room now, so it is resized to make its controller try again";

@@ -243,7 +243,7 @@ Estimate with_room_recalled(Estimate next, const Estimate& last, const TargetVie
                                     seen.asked() - seen.stuck + seen.lately_placed});
   const bool all_housed = housed == seen.asked();
   if (last.healthy() && is_out_of_room(next) && all_housed) {
-    return {};
+    return {.cause = seen.cause};
   }
   const bool untested = !is_out_of_room(next) && (next.healthy() || !is_trouble_on_a_node(next.cause));
   if (!is_out_of_room(last) || !(untested || is_out_of_room(next))) {
@@ -252,7 +252,7 @@ Estimate with_room_recalled(Estimate next, const Estimate& last, const TargetVie
   // No probe tests the limit of a target that is asked for less.
   const bool stale = untested && seen.asked() < last.capacity && now - last.since > kUntestedLimit;
   if ((housed > last.capacity && all_housed) || stale) {
-    return {};
+    return {.cause = seen.cause};
   }
   if (untested) {
     next.state = last.state;

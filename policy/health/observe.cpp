@@ -272,6 +272,7 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
                    .rival_size = target.reset_to.value_or(api::kMaxReplicas),
                    .refused_by_quota = target.behaviour.over_quota.value_or(false),
                    .live = census.live,
+                   .without_node = census.without_node(),
                    .leaving = std::min(census.unready[kLeaving], entrenched),
                    .entrenched = entrenched,
                    .to_evict = census.to_evict,
@@ -291,6 +292,8 @@ Observation observe(const TargetView& target, const std::optional<Timeouts>& tim
   // A ReplicaSet drops its newest pods, so those that have yet to last `minReadySeconds` are the first that are doomed.
   const Replicas available = census.available - (census.victims == Victims::kUnreadyFirst ? 0 : discount);
   seen.serving = std::max<Replicas>(std::min(available, seen.steady + seen.leaving - discount - unsorted), 0);
+  // A shrink may keep the pods that are lost.
+  seen.serving = std::min(seen.serving, std::max<Replicas>(target.size - census.unready[kLostReady], 0));
   seen.shrink_spurs_rollout = census.victims == Victims::kAny && target.behaviour.victims == Victims::kHighestOrdinals;
   seen.sheds = !target.behaviour.ordered || census.live_unready <= 1;
   const bool is_shedding = !target.behaviour.ordered || census.live_unready + census.overdue == 0;

@@ -135,6 +135,7 @@ struct Observation {
 
   /// Pods that are neither terminating nor finished.
   Replicas live = 0;
+  Replicas without_node = 0;
   /// Pods that it has given up and that may still hold room.
   Replicas stopping = 0;
 

@@ -89,6 +89,8 @@ class Crowd {
       memory.crowded_out_at = memory.crowded_out_at.value_or(seen.serving);
       if (memory.concession && seen.steady <= memory.concession->own) {
         gave_way_until_ = std::max(gave_way_until_, memory.concession->until);
+      } else {
+        a_share_waits_ |= is_owed_room(target);
       }
     }
     all_.add(need_of(i), 1);
@@ -106,8 +108,10 @@ class Crowd {
     const Observation& seen = decision_.targets[i].seen;
     const std::optional<Replicas>& at = memory_[i].crowded_out_at;
     const Replicas counts = situation_.targets[i].reset_to ? 0 : 1;
+    // A nudge may have cost it a pod that the cache still shows.
+    const bool lacks_pods = std::max(seen.size, memory_[i].nudged_from) > (memory_[i].ledger.shrinks.empty() ? seen.live : seen.ready);
     return {.crowded_out = is_crowded_out(decision_.targets[i], is_short_) ? 1 : 0,
-            .lacking = is_short_ && at && std::max(seen.size, memory_[i].nudged_from) > seen.live ? 1 : 0,
+            .lacking = is_short_ && at && lacks_pods ? 1 : 0,
             .serving = counts * (seen.serving - at.value_or(0)),
             .gained = counts * (seen.serving - at.value_or(seen.serving))};
   }
@@ -116,7 +120,7 @@ class Crowd {
     const Estimate& estimate = decision_.targets[i].estimate;
     // A pod with no node may yet get one from an autoscaler, so it does not hand its place straight back.
     if (estimate.cause == Cause::kUnschedulable) {
-      return gave_way_until_ + kPatience;
+      return a_share_waits_ ? Time{} : gave_way_until_ + kPatience;
     }
     // One with a node may be about to recover, more so if another just has, and would then have to start afresh.
     return memory_[i].concession
@@ -159,6 +163,8 @@ class Crowd {
   Time recovered_at_{};
   /// Until when one that is now crowded out gave way itself.
   Time gave_way_until_{};
+  /// Whether one that has given up nothing, or has recovered since, is crowded out of its share.
+  bool a_share_waits_ = false;
 };
 
 }  // namespace
@@ -166,7 +172,12 @@ class Crowd {
 bool is_crowded_out(const TargetDecision& target, bool is_short) {
   const Observation& seen = target.seen;
   return seen.over_quota && seen.live < seen.rival_size && (is_short || target.duty.needed > seen.ready) &&
-         seen.wasted <= seen.bystanders;
+         seen.wasted <= seen.bystanders && seen.without_node == 0;
+}
+
+bool is_owed_room(const TargetDecision& target) {
+  const Observation& seen = target.seen;
+  return seen.over_quota && seen.steady > 0 && seen.wasted == 0 && seen.live < std::min(seen.size, target.duty.share);
 }
 
 void give_way(const Situation& situation, const Decision& decision, bool is_short, std::span<Memory> memory,

@@ -32,7 +32,7 @@ bool is_vouched_for(const TargetView& view, const Observation& seen) {
 /// Whether it will gain replicas with no help from a release.
 bool is_on_its_way(const TargetDecision& target) {
   const Observation& seen = target.seen;
-  const bool probes = target.estimate.state == State::kProbing && seen.ready >= target.duty.counted;
+  const bool probes = target.estimate.state == State::kProbing && seen.ready >= target.duty.counted && target.duty.most > seen.ready;
   return seen.rival_size == api::kMaxReplicas && (probes || seen.starting > 0 || seen.keeps.hopeful > seen.ready);
 }
 
@@ -135,8 +135,7 @@ class Pacer {
       const Replicas above_share = view.reset_to ? 0 : std::max<Replicas>(view.size - target.duty.share, 0);
       const Replicas asked_for = target.duty.most - target.duty.share;
       // The cheapest policy's moves are not the user's, so what they leave behind is held as cover is.
-      const bool shops = situation_.spec.policy.name == api::PolicyName::kCheapest;
-      memory.substitutes = std::max(asked_for, shops ? std::max<Replicas>(view.size - target.duty.share, 0)
+      memory.substitutes = std::max(asked_for, shops() ? std::max<Replicas>(view.size - target.duty.share, 0)
                                                      : std::min(memory.substitutes, above_share));
     }
     // A cordon may last for days, and must not stop every move by holding the whole surge.
@@ -149,6 +148,8 @@ class Pacer {
       }
     }
   }
+
+  bool shops() const { return situation_.spec.policy.name == api::PolicyName::kCheapest; }
 
   Units largest_to_release() const {
     api::Worth largest;
@@ -298,11 +299,8 @@ class Pacer {
     if (target.desired >= view.grant.replicas) {
       return Reason::kQueue;
     }
-    if (range.standing_back) {
-      return target.desired > view.size ? Reason::kShare : Reason::kStandBack;
-    }
-    if (range.giving_way) {
-      return Reason::kGiveWay;
+    if (range.giving_way && target.desired <= view.size) {
+      return range.standing_back ? Reason::kStandBack : Reason::kGiveWay;
     }
     if (range.resting) {
       return Reason::kRest;
@@ -315,7 +313,7 @@ class Pacer {
       const bool kept = target.desired > target.duty.most;
       return kept ? Reason::kKeep : (shrinking ? Reason::kTrim : Reason::kProbe);
     }
-    if (shrinking && memory_[i].substitutes > target.duty.substitutes()) {
+    if (shrinking && !shops() && memory_[i].substitutes > target.duty.substitutes()) {
       return Reason::kReturn;
     }
     if (spec.standby && target.duty.counted > target.duty.limits.min) {

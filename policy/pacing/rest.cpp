@@ -35,10 +35,18 @@ struct Uses {
   Replicas leaving = 0;
 };
 
-bool is_time_to_rest(Clock& clock) {
-  const Time cycle = clock.now() - clock.now().time_since_epoch() % kRestCycle;
+/// Whether the present is in the last `part` of a cycle, of those that began at `start`.
+bool is_in_last(api::Duration part, Time start, Clock& clock) {
+  const Time cycle = clock.now() - (clock.now() - start) % kRestCycle;
   clock.has_passed(cycle + kRestCycle);
-  return clock.has_passed(cycle + kRestCycle - kRest);
+  return clock.has_passed(cycle + kRestCycle - part);
+}
+
+bool rests_now(const Rest& spell, Clock& clock) {
+  if (spell.leaving > 0 && !spell.is_short) {
+    return !is_in_last(kProbeBesideCordon, spell.since, clock);
+  }
+  return (spell.leaving > 0 && !clock.has_passed(spell.since + kRest)) || is_in_last(kRest, Time{}, clock);
 }
 
 }  // namespace
@@ -61,15 +69,15 @@ void rest(const Situation& situation, const Decision& decision, bool is_short, s
     }
     const Uses& uses = by_budget.at(budget->id);
     Rest& spell = memory[i].rest;
-    spell = is_short && spell.leaving == uses.leaving ? spell : Rest{.leaving = uses.leaving};
+    const Rest fresh{.leaving = uses.leaving, .is_short = is_short};
+    spell = spell.leaving == fresh.leaving && spell.is_short == is_short ? spell : fresh;
     const bool frees_budget = rested[i].most < ranges[i].nearest(situation.targets[i].size) &&
                               uses.as_ever.blocks(*budget) && !uses.rested.blocks(*budget);
     if (!frees_budget || (is_short && uses.leaving == 0)) {
       continue;
     }
     spell.since = std::min(spell.since, clock.now());
-    const bool is_awaited = uses.leaving > 0 && !(is_short && clock.has_passed(spell.since + kRest));
-    if (is_awaited || is_time_to_rest(clock)) {
+    if (rests_now(spell, clock)) {
       ranges[i] = rested[i];
     }
   }

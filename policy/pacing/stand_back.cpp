@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/pacing/give_way.h"
+
 namespace ballast::policy {
 namespace {
 
@@ -25,43 +27,57 @@ bool is_turning_over(const TargetView& view, const TargetDecision& target) {
          view.behaviour.over_quota.value_or(!target.estimate.healthy());
 }
 
-bool are_substitutes_in_the_way(const Situation& situation, const Decision& decision, std::span<const Range> ranges) {
-  bool owes_room = false;
+enum class Call : std::uint8_t {
+  kNone,
+  /// Substitutes stand back once they are refused.
+  kOnRefusal,
+  /// Before that too: a rollout that is being refused would never end if they took its place.
+  kAtOnce,
+};
+
+Call call_to_stand_back(const Situation& situation, const Decision& decision, std::span<const Range> ranges) {
+  Call call = Call::kNone;
   bool drains = false;
-  bool lacks_a_share = false;
+  bool is_short = false;
+  bool gives_way = false;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const TargetView& view = situation.targets[i];
     const TargetDecision& target = decision.targets[i];
     const Observation& seen = target.seen;
-    const bool turns_over = is_turning_over(situation.targets[i], target);
-    const bool is_in_other_trouble =
-        seen.wasted > 0 || seen.unwritten || (seen.stuck > seen.leaving && !seen.over_quota);
-    if (ranges[i].giving_way || (!turns_over && target.duty.share > 0 && is_in_other_trouble)) {
-      return false;
+    const bool lacks_share = seen.asked() - seen.stuck + seen.leaving < target.duty.share;
+    if (is_turning_over(view, target)) {
+      const bool is_refused = view.behaviour.rolling && seen.refused_by_quota && seen.without_node + seen.lost == 0;
+      call = std::max(call, is_refused ? Call::kAtOnce : Call::kOnRefusal);
+    } else if (lacks_share && (ranges[i].giving_way || seen.wasted > 0 || seen.unwritten ||
+                               (seen.stuck > seen.leaving && !seen.over_quota))) {
+      return Call::kNone;
     }
-    owes_room |= turns_over;
-    drains |= situation.targets[i].budget && seen.to_evict > 0;
-    lacks_a_share |= seen.stuck > seen.leaving && seen.asked() - seen.stuck + seen.leaving < target.duty.share;
+    drains |= view.budget && seen.to_evict > 0;
+    is_short |= lacks_share;
+    gives_way |= ranges[i].giving_way;
   }
-  return owes_room || (drains && !lacks_a_share);
+  const bool is_for_a_share = gives_way && std::ranges::any_of(decision.targets, is_owed_room);
+  return std::max(call, is_for_a_share || (drains && !is_short) ? Call::kOnRefusal : Call::kNone);
 }
 
 }  // namespace
 
 void stand_back(const Situation& situation, const Decision& decision, std::span<Memory> memory, Clock& clock,
                 std::span<Range> ranges) {
-  const bool is_due = are_substitutes_in_the_way(situation, decision, ranges);
+  const Call call = call_to_stand_back(situation, decision, ranges);
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const TargetDecision& target = decision.targets[i];
     const Replicas admitted = std::max(target.duty.share, target.seen.live);
     StandBack& spell = memory[i].stand_back;
-    const bool goes_on = spell.since != api::kNever || (target.seen.over_quota && target.seen.size > admitted);
-    if (!is_due || !goes_on) {
+    const bool is_refused = target.seen.over_quota && target.seen.size > admitted;
+    if (call == Call::kNone || (call == Call::kOnRefusal && spell.since == api::kNever && !is_refused)) {
       spell = {};
       continue;
     }
     spell = {.since = std::min(spell.since, clock.now()), .admitted = std::max(spell.admitted, admitted)};
-    if (spell.admitted < ranges[i].most && clock.has_passed(spell.since + kPodLag) && !clock.has_passed(spell.since + kLongestSpell)) {
-      ranges[i].lower_to(spell.admitted);
+    const Replicas size = clock.has_passed(spell.since + kPodLag) ? spell.admitted : std::max(spell.admitted, target.seen.size);
+    if (size < ranges[i].most && !clock.has_passed(spell.since + kLongestSpell)) {
+      ranges[i].lower_to(size);
       ranges[i].giving_way = ranges[i].standing_back = true;
     }
   }

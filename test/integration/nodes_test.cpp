@@ -62,6 +62,22 @@ TEST_F(Nodes, AProbeGivesWayToADrainThatItWouldBlock) {
   AWAIT_EQ(size("a"), 1) << "the probe is back";
 }
 
+TEST_F(Nodes, ABudgetIsCountedAgainAfterAShrinkThatDropsNoPod) {
+  create(budget("maxUnavailable: 1"));
+  start_two_zones();
+  create(yaml("{apiVersion: v1, kind: ResourceQuota, metadata: {name: pods}, spec: {hard: {pods: 4}}}"));
+  AWAIT(!at(get({"", "v1", "resourcequotas"}, "pods"), "/status/used").is_null());
+  const auto figure = [&](const std::string& name) { return number_at(get(kBudgets, "web"), "/status/" + name); };
+  patch(kBalancers, "web", "spec: {replicas: 6}");
+  AWAIT_EQ(sizes(), "3/3");
+  kubectl({"annotate", "pods", "--all", "example.com/touched=yes"});
+  AWAIT_EQ(figure("expectedPods"), 6);
+
+  patch(kBalancers, "web", "spec: {replicas: 4}");
+  AWAIT_EQ(figure("expectedPods"), 4);
+  EXPECT_EQ(figure("disruptionsAllowed"), 1);
+}
+
 TEST_F(Nodes, ADrainedSpotPoolIsCoveredWithNoTimeout) {
   add_nodes({"spot", "demand"}, 1);
   create_deployments({"spot", "demand"});

@@ -32,6 +32,11 @@ bool is_empty_list(const kube::Response& response) {
 
 }  // namespace
 
+const kube::Resource& budget_resource() {
+  static const kube::Resource resource{.group = "policy", .version = "v1", .plural = "poddisruptionbudgets"};
+  return resource;
+}
+
 DisruptionMirror::DisruptionMirror(const WatchContext& context, std::vector<std::string> leaving_taints,
                                    controller::Controller& controller, std::function<void()> on_health)
     : client_(context.client),
@@ -41,7 +46,7 @@ DisruptionMirror::DisruptionMirror(const WatchContext& context, std::vector<std:
       inquiry_(client_.loop()),
       nodes_(cluster_wide(context), node_resource(), node_hooks(),
              "pods on lost or leaving nodes are covered only after their timeouts"),
-      budgets_(context, {.group = "policy", .version = "v1", .plural = "poddisruptionbudgets"}, budget_hooks(),
+      budgets_(context, budget_resource(), budget_hooks(),
                "a probe or an early replacement that cannot start may hold up a drain") {
   controller_.nodes().set_view(NodeView::kStale);
   controller_.nodes().on_unseen = [this] { inquire_soon(); };

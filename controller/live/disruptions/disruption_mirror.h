@@ -9,6 +9,8 @@
 
 namespace ballast::live {
 
+const kube::Resource& budget_resource();
+
 /// Keeps a controller's nodes and disruption budgets equal to the cluster's, as far as it is allowed to see them.
 class DisruptionMirror {
  public:

@@ -21,6 +21,10 @@
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]
+# To have a budget counted again after a shrink that dropped no pod.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets/status]
+  verbs: [patch]
 # Watched only once a Balancer has copies or units, to warn of an HPA that would misjudge it.
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]

@@ -190,6 +190,34 @@ TEST_F(WithNodes, AReplacementThatIsSlowToStartIsNotCancelledForABudget) {
   EXPECT_EQ(web.ready(), 8) << web.record().writes;
 }
 
+TEST_F(WithNodes, ACordonThatLastsDoesNotKeepAZoneFromReturning) {
+  set_budget({.value = 1}, false);
+  start(proportional(6, {"a", "b"}));
+  cluster.set_maintenance(std::vector{hosts_of("b").front()}, Maintenance::kCordoned);
+  web.set_room("a", 0);
+  run(10min);
+  ASSERT_EQ(size("a"), 0);
+  web.set_room("a", 20);
+  run(30min);
+  EXPECT_EQ(web.workload("a").state.ready, 3);
+}
+
+TEST_F(WithNodes, SubstitutesWithNoRoomDoNotKeepTheQuotaFromAZoneThatReturns) {
+  cluster.add_quota({&web.add_workload("a"), &web.add_workload("b"), &web.add_workload("c")}, 9);
+  web.set_room("b", 3);
+  web.set_room("c", 3);
+  start(proportional(9, {"a", "b", "c"}));
+  for (const auto outage : {30s, 70s, 130s, 200s, 400s}) {
+    web.set_room("a", 0);
+    run(outage);
+    web.set_room("a", 20);
+    run(80s);
+    EXPECT_EQ(web.ready(), 9) << outage.count() << " s: " << web.record().writes;
+    run(1h);
+    web.begin_record();
+  }
+}
+
 TEST_F(WithNodes, ReplacementsThatAQuotaRefusesDoNotHoldUpADrain) {
   cluster.add_quota({&web.add_workload("a"), &web.add_workload("b"), &web.add_workload("c")}, 6);
   set_budget({.value = 1}, false);

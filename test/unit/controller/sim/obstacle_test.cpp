@@ -68,9 +68,10 @@ TEST_F(Obstacle, SubstitutesThatStandBackKeepTheirPodsAndAreAskedAgain) {
   cluster.add_quota({&web.add_workload("a", {.max_surge = {.value = 1}, .max_unavailable = {}})}, 10);
   Quota& own = cluster.add_quota({&web.add_workload("b")}, 3);
   start(priority(10, {"a", "b"}));
-  cluster.release(web.workload("a"), Health::kHealthy);
   set_replicas(15);
-  run(5min);
+  run(2min);
+  cluster.release(web.workload("a"), Health::kHealthy);
+  run(3min);
   ASSERT_EQ(size("b"), 3);
   cluster.delete_pod(*web.workload("b").pods.front());
   run(1min);

@@ -118,7 +118,10 @@ void BudgetIndex::annotate(const BalancerRecord& record, const Workloads& worklo
       entry = impl_->selecting_pods(home->first, pods, *target.pods);
     }
     if (entry != nullptr) {
-      views[i].budget = {.id = entry->id, .name = entry->budget.key.name, .amount = entry->budget.amount, .is_minimum = entry->budget.is_minimum};
+      views[i].budget = {.id = entry->id,
+                         .name = entry->budget.key.name,
+                         .amount = entry->budget.amount,
+                         .is_minimum = entry->budget.is_minimum};
     }
   }
   // Nothing shows the labels of a custom kind that has no pods. Its probe must not come back for having gone.

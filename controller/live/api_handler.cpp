@@ -94,7 +94,8 @@ void ApiHandler::put_scale(std::string path, const controller::ScaleWrite& write
         // A decision is made afresh sooner than it is sent late.
         .retries = 1,
         .guard = write.to < write.from ? view_is_fresh_ : nullptr},
-       Outcome::kRefused, [this, key = write.workload, budget = write.stale_budget, done = std::move(done)](const WriteResult& result) {
+       Outcome::kRefused,
+       [this, key = write.workload, budget = write.stale_budget, done = std::move(done)](const WriteResult& result) {
          if (result.outcome != Outcome::kDone) {
            workloads_.refresh(key);
          }

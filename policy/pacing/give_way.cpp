@@ -90,7 +90,7 @@ class Crowd {
       if (memory.concession && seen.steady <= memory.concession->own) {
         gave_way_until_ = std::max(gave_way_until_, memory.concession->until);
       } else {
-        a_share_waits_ |= is_owed_room(target);
+        a_share_waits_ |= seen.live < std::min(seen.size, target.duty.share);
       }
     }
     all_.add(need_of(i), 1);
@@ -109,7 +109,8 @@ class Crowd {
     const std::optional<Replicas>& at = memory_[i].crowded_out_at;
     const Replicas counts = situation_.targets[i].reset_to ? 0 : 1;
     // A nudge may have cost it a pod that the cache still shows.
-    const bool lacks_pods = std::max(seen.size, memory_[i].nudged_from) > (memory_[i].ledger.shrinks.empty() ? seen.live : seen.ready);
+    const bool lacks_pods =
+        std::max(seen.size, memory_[i].nudged_from) > (memory_[i].ledger.shrinks.empty() ? seen.live : seen.ready);
     return {.crowded_out = is_crowded_out(decision_.targets[i], is_short_) ? 1 : 0,
             .lacking = is_short_ && at && lacks_pods ? 1 : 0,
             .serving = counts * (seen.serving - at.value_or(0)),
@@ -119,7 +120,7 @@ class Crowd {
   Time not_before(std::size_t i) const {
     const Estimate& estimate = decision_.targets[i].estimate;
     // A pod with no node may yet get one from an autoscaler, so it does not hand its place straight back.
-    if (estimate.cause == Cause::kUnschedulable) {
+    if (estimate.cause == Cause::kUnschedulable || decision_.targets[i].seen.without_node > 0) {
       return a_share_waits_ ? Time{} : gave_way_until_ + kPatience;
     }
     // One with a node may be about to recover, more so if another just has, and would then have to start afresh.
@@ -173,11 +174,6 @@ bool is_crowded_out(const TargetDecision& target, bool is_short) {
   const Observation& seen = target.seen;
   return seen.over_quota && seen.live < seen.rival_size && (is_short || target.duty.needed > seen.ready) &&
          seen.wasted <= seen.bystanders && seen.without_node == 0;
-}
-
-bool is_owed_room(const TargetDecision& target) {
-  const Observation& seen = target.seen;
-  return seen.over_quota && seen.steady > 0 && seen.wasted == 0 && seen.live < std::min(seen.size, target.duty.share);
 }
 
 void give_way(const Situation& situation, const Decision& decision, bool is_short, std::span<Memory> memory,

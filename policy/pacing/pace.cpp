@@ -32,7 +32,8 @@ bool is_vouched_for(const TargetView& view, const Observation& seen) {
 /// Whether it will gain replicas with no help from a release.
 bool is_on_its_way(const TargetDecision& target) {
   const Observation& seen = target.seen;
-  const bool probes = target.estimate.state == State::kProbing && seen.ready >= target.duty.counted && target.duty.most > seen.ready;
+  const bool probes =
+      target.estimate.state == State::kProbing && seen.ready >= target.duty.counted && target.duty.most > seen.ready;
   return seen.rival_size == api::kMaxReplicas && (probes || seen.starting > 0 || seen.keeps.hopeful > seen.ready);
 }
 
@@ -136,7 +137,7 @@ class Pacer {
       const Replicas asked_for = target.duty.most - target.duty.share;
       // The cheapest policy's moves are not the user's, so what they leave behind is held as cover is.
       memory.substitutes = std::max(asked_for, shops() ? std::max<Replicas>(view.size - target.duty.share, 0)
-                                                     : std::min(memory.substitutes, above_share));
+                                                       : std::min(memory.substitutes, above_share));
     }
     // A cordon may last for days, and must not stop every move by holding the whole surge.
     counts_leaving_ = surge_room_ < one && !moving && is_no_drain_at_work();

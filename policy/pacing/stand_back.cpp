@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "policy/pacing/give_way.h"
-
 namespace ballast::policy {
 namespace {
 
@@ -27,6 +25,18 @@ bool is_turning_over(const TargetView& view, const TargetDecision& target) {
          view.behaviour.over_quota.value_or(!target.estimate.healthy());
 }
 
+/// Whether its pods run, and a quota alone keeps it from its share.
+bool is_owed_room(const TargetDecision& target) {
+  const Observation& seen = target.seen;
+  return seen.over_quota && seen.steady > 0 && seen.wasted == 0 && seen.live < std::min(seen.size, target.duty.share);
+}
+
+/// What runs or may yet. Refused replicas are left out, or standing back would change its own grounds.
+Replicas in_prospect(const Observation& seen) {
+  const Replicas hoped = seen.asked() - seen.stuck + seen.leaving;
+  return seen.over_quota ? std::min(hoped, seen.live - seen.wasted) : hoped;
+}
+
 enum class Call : std::uint8_t {
   kNone,
   /// Substitutes stand back once they are refused.
@@ -44,11 +54,11 @@ Call call_to_stand_back(const Situation& situation, const Decision& decision, st
     const TargetView& view = situation.targets[i];
     const TargetDecision& target = decision.targets[i];
     const Observation& seen = target.seen;
-    const bool lacks_share = seen.asked() - seen.stuck + seen.leaving < target.duty.share;
+    const bool lacks_share = in_prospect(seen) < target.duty.share;
     if (is_turning_over(view, target)) {
       const bool is_refused = view.behaviour.rolling && seen.refused_by_quota && seen.without_node + seen.lost == 0;
       call = std::max(call, is_refused ? Call::kAtOnce : Call::kOnRefusal);
-    } else if (lacks_share && (ranges[i].giving_way || seen.wasted > 0 || seen.unwritten ||
+    } else if (lacks_share && (ranges[i].giving_way || seen.wasted + seen.blocked > 0 || seen.unwritten ||
                                (seen.stuck > seen.leaving && !seen.over_quota))) {
       return Call::kNone;
     }
@@ -67,7 +77,7 @@ void stand_back(const Situation& situation, const Decision& decision, std::span<
   const Call call = call_to_stand_back(situation, decision, ranges);
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const TargetDecision& target = decision.targets[i];
-    const Replicas admitted = std::max(target.duty.share, target.seen.live);
+    const Replicas admitted = std::max(target.duty.share, std::min(target.seen.live, target.seen.size));
     StandBack& spell = memory[i].stand_back;
     const bool is_refused = target.seen.over_quota && target.seen.size > admitted;
     if (call == Call::kNone || (call == Call::kOnRefusal && spell.since == api::kNever && !is_refused)) {
@@ -75,7 +85,8 @@ void stand_back(const Situation& situation, const Decision& decision, std::span<
       continue;
     }
     spell = {.since = std::min(spell.since, clock.now()), .admitted = std::max(spell.admitted, admitted)};
-    const Replicas size = clock.has_passed(spell.since + kPodLag) ? spell.admitted : std::max(spell.admitted, target.seen.size);
+    const Replicas size =
+        clock.has_passed(spell.since + kPodLag) ? spell.admitted : std::max(spell.admitted, target.seen.size);
     if (size < ranges[i].most && !clock.has_passed(spell.since + kLongestSpell)) {
       ranges[i].lower_to(size);
       ranges[i].giving_way = ranges[i].standing_back = true;

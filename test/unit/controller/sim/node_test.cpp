@@ -202,6 +202,19 @@ TEST_F(WithNodes, ACordonThatLastsDoesNotKeepAZoneFromReturning) {
   EXPECT_EQ(web.workload("a").state.ready, 3);
 }
 
+TEST_F(WithNodes, ARefusedProbeBesideACordonComesToRest) {
+  set_budget({.value = 2}, false);
+  cluster.add_quota({&web.add_workload("a")}, 6);
+  start(priority(6, {"a"}));
+  cluster.set_maintenance(std::vector{hosts_of("a").front()}, Maintenance::kCordoned);
+  cluster.set_health(*web.workload("a").pods.back(), Health::kCrashLoop);
+  cluster.set_health(*web.workload("a").pods[4], Health::kCrashLoop);
+  run(1h);
+  const std::string before = web.record().writes;
+  run(5min);
+  EXPECT_EQ(web.record().writes.substr(before.size()), "");
+}
+
 TEST_F(WithNodes, SubstitutesWithNoRoomDoNotKeepTheQuotaFromAZoneThatReturns) {
   cluster.add_quota({&web.add_workload("a"), &web.add_workload("b"), &web.add_workload("c")}, 9);
   web.set_room("b", 3);

@@ -31,10 +31,11 @@ bool is_owed_room(const TargetDecision& target) {
   return seen.over_quota && seen.steady > 0 && seen.wasted == 0 && seen.live < std::min(seen.size, target.duty.share);
 }
 
-/// What runs or may yet. Refused replicas are left out, or standing back would change its own grounds.
-Replicas in_prospect(const Observation& seen) {
-  const Replicas hoped = seen.asked() - seen.stuck + seen.leaving;
-  return seen.over_quota ? std::min(hoped, seen.live - seen.wasted) : hoped;
+/// What runs or may yet, of the replicas that standing back would leave: it must not change its own grounds.
+Replicas in_prospect(const TargetDecision& target) {
+  const Observation& seen = target.seen;
+  const Replicas left = seen.over_quota ? seen.live : std::max(seen.live, target.duty.share - seen.blocked);
+  return std::min(seen.asked() - seen.stuck + seen.leaving, left - seen.wasted);
 }
 
 enum class Call : std::uint8_t {
@@ -54,7 +55,7 @@ Call call_to_stand_back(const Situation& situation, const Decision& decision, st
     const TargetView& view = situation.targets[i];
     const TargetDecision& target = decision.targets[i];
     const Observation& seen = target.seen;
-    const bool lacks_share = in_prospect(seen) < target.duty.share;
+    const bool lacks_share = in_prospect(target) < target.duty.share;
     if (is_turning_over(view, target)) {
       const bool is_refused = view.behaviour.rolling && seen.refused_by_quota && seen.without_node + seen.lost == 0;
       call = std::max(call, is_refused ? Call::kAtOnce : Call::kOnRefusal);

@@ -82,14 +82,15 @@ TEST_F(Pace, ATargetOverItsQuotaIsResizedOnceAPodHasGoneSoThatItTriesAgain) {
   spec.targets[2].max_replicas = 0;
   sizes();
   const Time later = kNow + 1min;
-  EXPECT_EQ(sizes(later), (Counts{9, 10, 0}));
+  EXPECT_EQ(sizes(later), (Counts{9, 1, 0}));
   views[0].size = 9;
-  EXPECT_EQ(sizes(later), (Counts{9, 10, 0}));
+  views[1].size = 1;
+  EXPECT_EQ(sizes(later), (Counts{9, 1, 0}));
   pods[0].pop_back();
   views[0].pods = {pods[0]};
-  EXPECT_EQ(sizes(later), (Counts{9, 9, 0}));
-  views[1].size = 9;
-  EXPECT_EQ(sizes(later), (Counts{9, 10, 0}));
+  EXPECT_EQ(sizes(later), (Counts{9, 0, 0}));
+  views[1].size = 0;
+  EXPECT_EQ(sizes(later), (Counts{9, 1, 0}));
 }
 
 TEST_F(Pace, AConcessionThatGainedNothingIsMadeAgainOnlyInOtherStraits) {
@@ -147,7 +148,8 @@ TEST_F(Pace, AStatefulSetInARolloutIsNotShrunkToTheFloorSinceItMayThenDropOneMor
   views[0].behaviour = {.victims = Victims::kHighestOrdinals, .rolling = true};
   EXPECT_EQ(sizes()[0], 11);
   views[0].behaviour.rolling = false;
-  EXPECT_EQ(sizes()[0], 10);
+  EXPECT_EQ(sizes()[0], 11) << "the cache may still show the rollout's last old pod";
+  EXPECT_EQ(sizes(kNow + 1min)[0], 10);
 }
 
 /// The same, with some pods on nodes that are leaving or lost.
@@ -190,7 +192,8 @@ TEST_F(PaceOnNodes, NothingIsReleasedAgainstAPodThatMayBeEvicted) {
 TEST_F(PaceOnNodes, ReplacementsThatAreBoundToTheDeadNodesAreCoveredElsewhere) {
   add_on(Footing::kLost, 0, 10, Phase::kRunning);
   add_on(Footing::kLost, 0, 2, Phase::kPending);
-  EXPECT_GT(sizes()[1], 0);
+  EXPECT_EQ(sizes()[1], 0) << "the scheduler may know that the nodes are back";
+  EXPECT_GT(sizes(kNow + 5s)[1], 0);
 }
 
 TEST_F(PaceOnNodes, AHeldReplacementThatUsesUpTheSurgeStopsNoMove) {
@@ -225,6 +228,8 @@ TEST_F(PaceOnNodes, AReplacementThatIsStuckOnANodeGivesWayToTheDrainToo) {
   add(0, 1, Phase::kPending, Trouble::kNone, kNow);
   views[0].budget = {.amount = {.value = 1}};
   EXPECT_EQ(sizes()[0], 11);
+  EXPECT_EQ(sizes(kNow + 61s)[0], 11) << "it is on its way";
+  pods[0].back().trouble = Trouble::kCannotStart;
   EXPECT_EQ(sizes(kNow + 61s)[0], 10);
 }
 
